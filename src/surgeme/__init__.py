@@ -1,0 +1,1 @@
+"""Objective measurement of surgical skill."""

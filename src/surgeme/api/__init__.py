@@ -1,0 +1,1 @@
+"""The flat functions that users call; `surgeme` exports them."""

@@ -1,0 +1,1 @@
+"""Window features, change points, recognisers, decoding and scoring."""

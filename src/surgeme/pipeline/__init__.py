@@ -1,0 +1,1 @@
+"""Study in, results out: order, cache and workers."""

@@ -1,0 +1,1 @@
+"""Clocks, gaps, filters, derivatives, rotations, synchronising and pivot calibration."""

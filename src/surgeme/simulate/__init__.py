@@ -1,0 +1,1 @@
+"""Seeded recordings that come with their truth."""

@@ -1,0 +1,1 @@
+"""Comparisons, clustering, models, validation, learning curves and feedback."""

@@ -1,0 +1,1 @@
+"""From frames to screen, background, wire, tip, lumen and contacts."""
