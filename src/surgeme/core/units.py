@@ -55,6 +55,17 @@ _UNITS: dict[str, dict[str, dict[str, float]]] = {
     },
 }
 QUANTITIES = tuple(_UNITS)
+_SPELLINGS = {
+    word
+    for units in _UNITS.values()
+    for s in units.values()
+    for words in s
+    for word in words.split()
+}
+
+
+def is_unit(word: str) -> bool:
+    return word in _SPELLINGS
 
 
 def standard(quantity: str, unit: str) -> tuple[float, str]:

@@ -1,0 +1,57 @@
+"""Reading study.toml, and changing settings by name."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from surgeme.core.errors import InputError
+from surgeme.core.settings import Settings
+from surgeme.core.types import PathArg
+from surgeme.io.text import decode, read_bytes
+
+
+def read_settings(path: PathArg) -> Settings:
+    try:
+        data = tomllib.loads(decode(read_bytes(path, 2**24)) or "")
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{error}. Put text in straight quotes, use a decimal point, and write paths with /.",
+            path,
+        ) from None
+    return _validated(data, path)
+
+
+def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """With values such as {"force.offset": 1.5} set. A value of None changes nothing."""
+    changes = {key: value for key, value in changes.items() if value is not None}
+    if not changes:
+        return settings
+    data = settings.model_dump(exclude_unset=True)
+    for key, value in changes.items():
+        *tables, name = key.split(".")
+        section = data
+        for table in tables:
+            section = section.setdefault(table, {})
+        section[name] = value
+    return _validated(data, None)
+
+
+def _validated(data: dict[str, Any], path: PathArg | None) -> Settings:
+    try:
+        return Settings.model_validate(data)
+    except ValidationError as error:
+        problems = error.errors()
+    # A value that may be of several types fails once for each, under the type's name.
+    place = [str(part) for part in problems[0]["loc"]]
+    if len(problems) > 1 and problems[1]["loc"][:-1] == problems[0]["loc"][:-1]:
+        place = place[:-1] if re.search(r"[\[-]|^(int|str|float)$", place[-1]) else place
+    same = [p for p in problems if [str(part) for part in p["loc"][: len(place)]] == place]
+    message = " or ".join(
+        dict.fromkeys(p["msg"].removeprefix("Value error, ") for p in (same if place else same[:1]))
+    ).replace("Input should", "should")
+    if place and not message.startswith("unknown key"):
+        message = f"{message.rstrip('.')} (found {problems[0]['input']!r:.60})."
+    raise InputError(f"{'.'.join(place)}: {message}" if place else message, path)

@@ -1,0 +1,41 @@
+"""From a file's bytes to text."""
+
+import unicodedata
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from surgeme.core.errors import InputError
+from surgeme.core.types import PathArg
+
+MAX_TEXT_BYTES = 2**30
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def decode(raw: bytes) -> str | None:
+    """Text with plain line ends and composed accents, or None if the bytes are not text."""
+    match = from_bytes(raw, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best()
+    if match is None:
+        return None
+    text = str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
+
+
+def read_bytes(path: PathArg, limit: int = MAX_TEXT_BYTES) -> bytes:
+    path = Path(path)
+    if not path.is_file():
+        problem = "is a folder, not a file" if path.is_dir() else "no such file"
+        raise InputError(f"{problem}. Check the path.", path)
+    if path.stat().st_size > limit:
+        raise InputError(f"is over the limit of {limit >> 20} MiB. Split it into trials.", path)
+    return path.read_bytes()
+
+
+def read_text(path: PathArg, limit: int = MAX_TEXT_BYTES) -> str:
+    raw = read_bytes(path, limit)
+    if not raw.strip():
+        raise InputError("is empty. Export or copy it again.", path)
+    text = decode(raw)
+    if text is None or text.count("\0", 0, 4096) > 64:
+        raise InputError("is not a text file. Save it as CSV in UTF-8.", path)
+    return text.replace("\0", "")
