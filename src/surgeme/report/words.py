@@ -1,0 +1,52 @@
+"""Numbers, lists and names as a reader would write them."""
+
+import math
+from collections.abc import Iterable
+
+MISSING = "–"
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """To `digits` significant figures, with whole numbers below a million in full."""
+    if value is None or not math.isfinite(value):
+        return MISSING
+    size = abs(value)
+    if size >= 1e6 or 0 < size < 1e-3:
+        mantissa, power = f"{value:.{digits - 1}e}".split("e")
+        text = f"{float(mantissa):g}×10{str(int(power)).translate(_RAISED)}"
+    elif size >= 10**digits - 0.5 or size >= 1000:
+        text = f"{value:,.0f}"
+    else:
+        text = f"{value + 0.0:.{digits}g}"
+    return text.replace("-", "−")
+
+
+def fixed(value: float | None, places: int = 2) -> str:
+    if value is None or not math.isfinite(value):
+        return MISSING
+    return f"{round(value, places) + 0.0:.{places}f}".replace("-", "−")
+
+
+def p_value(p: float | None) -> str:
+    if p is not None and p < 0.001:
+        return "<0.001"
+    return fixed(p, 3 if p is not None and p < 0.1 else 2)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """As in "a, b and c", or "a, b and 5 more"."""
+    words = list(names)
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def short(text: str, letters: int = 24) -> str:
+    """A user's name for something, cut to fit in a figure."""
+    text = " ".join(text.split())
+    return text if len(text) <= letters else f"{text[: letters - 1]}…"
