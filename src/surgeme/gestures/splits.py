@@ -1,0 +1,80 @@
+"""Which trials to hold out together."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from surgeme.core.errors import InputError, suggest
+from surgeme.core.study import Trial
+from surgeme.gestures.labels import in_order
+
+SPLITS = ("surgeon", "specimen", "repetition", "trial")
+
+
+class Fold(NamedTuple):
+    name: str
+    train: list[int]  # indices of trials
+    test: list[int]
+
+
+def split_keys(trials: Sequence[Trial], split: str) -> list[str]:
+    """A key for each trial. Those with the same key are held out together.
+
+    A repetition is a trial's `order`, or without one its place among its surgeon's trials.
+    Recordings of one action may have an empty key: they then belong to no fold.
+    """
+    if split not in SPLITS:
+        raise InputError(f"'{split}' is not a split. {suggest(split, SPLITS)}")
+    if split == "trial":
+        return [trial.name for trial in trials]
+    if split == "repetition":
+        return _repetitions(trials)
+    for trial in trials:
+        if not getattr(trial, split) and not trial.action:
+            raise InputError(
+                f"trial '{trial.name}' has no {split}. Fill in that column, or use another split."
+            )
+    return [getattr(trial, split) or "" for trial in trials]
+
+
+def folds(trials: Sequence[Trial], split: str = "surgeon") -> list[Fold]:
+    """Hold out each key in turn. Recordings of one action are trained on, but never tested."""
+    keys = split_keys(trials, split)
+    result = []
+    for held in in_order(key for key, trial in zip(keys, trials, strict=True) if not trial.action):
+        train = [i for i, key in enumerate(keys) if key != held]
+        test = [i for i, key in enumerate(keys) if key == held and not trials[i].action]
+        result.append(Fold(held, train, test))
+    if not result:
+        raise InputError("there is no trial to hold out. Label at least one whole procedure.")
+    if not all(fold.train for fold in result):
+        remedy = "Add trials." if len(trials) < 2 else "Add another, or split by trial."
+        raise InputError(f"holding out the only {split} leaves nothing to train on. {remedy}")
+    return result
+
+
+def pair_folds(trials: Sequence[Trial]) -> list[Fold]:
+    """The protocol of Lin et al.: as many folds as trials, each holding out one and the next."""
+    whole = [i for i, trial in enumerate(trials) if not trial.action]
+    if len(whole) < 3:
+        raise InputError(f"holding out two trials needs at least three, not {len(whole)}.")
+    pairs = zip(whole, [*whole[1:], whole[0]], strict=True)
+    return [
+        Fold(
+            f"{trials[a].name} + {trials[b].name}",
+            [i for i in range(len(trials)) if i not in (a, b)],
+            [a, b],
+        )
+        for a, b in pairs
+    ]
+
+
+def _repetitions(trials: Sequence[Trial]) -> list[str]:
+    if all(trial.order is not None for trial in trials if not trial.action):
+        return ["" if trial.action else f"{trial.order:g}" for trial in trials]
+    seen: defaultdict[str, int] = defaultdict(int)
+    keys = []
+    for trial in trials:
+        seen[trial.surgeon] += not trial.action
+        keys.append("" if trial.action else str(seen[trial.surgeon]))
+    return keys
