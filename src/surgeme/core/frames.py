@@ -1,9 +1,12 @@
 """Pictures in time, whatever file they came from."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from surgeme.core.types import Array
+
+#: Which field of an interlaced frame comes first; `auto` goes by the file's own flags.
+Interlace: TypeAlias = Literal["auto", "top", "bottom", "none"]
 
 
 class Frame(NamedTuple):

@@ -1,0 +1,91 @@
+"""MP4, MOV, MKV, AVI, MTS and their kin, through FFmpeg."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from surgeme.core.errors import InputError
+from surgeme.core.frames import Interlace
+from surgeme.core.types import Array
+from surgeme.io.video_decoder import Decoder
+from surgeme.io.video_file import VideoFile
+
+_PLAIN_LUMA = frozenset(
+    ["gray", "nv12", "nv21", "yuva420p"]
+    + [f"yuv{j}{n}p" for j in ("", "j") for n in (410, 411, 420, 422, 440, 444)]
+)
+
+
+class ContainerVideo(VideoFile):
+    def __init__(self, path: Path, fps: float | None, interlace: Interlace) -> None:
+        super().__init__(path)
+        self.fps, self.interlace = fps, interlace
+        with closing(Decoder(path, interlace, threads=1)) as decoder:
+            stream = decoder.stream
+            self.format = decoder.format
+            if fps is None and not decoder.has_clock:
+                raise self.no_rate()
+            self.set_size(stream.width or 1, stream.height or 1)
+            first = next(decoder.decoded(), None)
+            if first is None:
+                raise InputError("holds no frame that can be decoded. Export it again.", path)
+            self.duration = decoder.duration  # the header's claim
+            self.expected_frames = stream.frames or (
+                round(self.duration * (stream.average_rate or 0)) or None
+            )
+            self._stored = first.width, first.height
+            self._square = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
+        self._turned, self._rows, self._columns = _orientation(first)
+        self.set_size(*self._square[:: -1 if self._turned else 1])
+        name = first.format.name
+        if name in _PLAIN_LUMA and name != "gray" and "j" not in name:
+            self.levels = (0, 255) if first.color_range == ColorRange.JPEG else (16, 235)
+
+    def pictures(self, colour: bool = True) -> Iterator[tuple[float, Array]]:
+        converter = VideoReformatter()
+        with closing(Decoder(self.path, self.interlace)) as decoder:
+            for n, (time, frame) in enumerate(decoder.frames()):
+                yield n / self.fps if self.fps else time, self.shown(frame, colour, converter)
+            for note in decoder.notes(self.fps):
+                self.note(note)
+
+    def shown(self, frame: av.VideoFrame, colour: bool, converter: VideoReformatter) -> Array:
+        """A decoded frame as a player shows it. In the common grey case nothing is copied."""
+        if colour:
+            picture = converter.reformat(frame, format="rgb24").to_ndarray()
+        else:
+            if frame.format.name not in _PLAIN_LUMA:
+                frame = converter.reformat(frame, format="gray", dst_color_range=ColorRange.JPEG)
+            picture = _luma(frame)
+        if (frame.width, frame.height) != self._stored:
+            self.note("The picture changes size partway; it is scaled to the first frame's size.")
+        if (frame.width, frame.height) != self._square:
+            picture = cv2.resize(picture, self._square, interpolation=cv2.INTER_CUBIC)
+        if self._turned:
+            picture = cv2.transpose(picture)
+        if self._rows < 0:
+            picture = cv2.flip(picture, 0)
+        return cv2.flip(picture, 1) if self._columns < 0 else picture
+
+
+def _luma(frame: av.VideoFrame) -> Array:
+    plane = frame.planes[0]
+    if plane.line_size < 0:  # stored from the bottom up
+        return frame.to_ndarray(format="gray")
+    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)
+    rows.flags.writeable = False  # the decoder still predicts later frames from it
+    return rows[:, : plane.width]
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
+    """Whether to swap rows for columns, and then the direction of each, by the display matrix."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, 1, 1
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()  # x' = ax + cy, y' = bx + dy
+    return (True, b, c) if abs(b) > abs(a) else (False, d, a)
