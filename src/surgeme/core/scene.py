@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from surgeme.core.stream import Stream
 from surgeme.core.types import Array
 
 Point: TypeAlias = tuple[float, float]
@@ -19,3 +20,12 @@ class Scene:
     gates: Mapping[str, tuple[Point, Point]] = field(default_factory=dict)
     targets: Mapping[str, Point] = field(default_factory=dict)
     difficulty: float | None = None  # of this trial's target
+    tool: str | None = None  # the stream that moves in this scene
+    wire_width: float | None = None
+    why_no_lumen: str | None = None  # set where a lumen was asked for and cannot be had
+
+    def in_pixels(self, stream: Stream, channel: str = "position") -> Array:
+        """A stream's `position` or `shape` in this scene, though it be held in millimetres."""
+        values = stream.channels[channel]
+        scaled = stream.units.get(channel, stream.unit("position")) == "mm"
+        return values / self.pixel_size if scaled and self.pixel_size else values

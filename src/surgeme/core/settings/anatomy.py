@@ -99,6 +99,10 @@ class AnatomySettings(Section):
                 raise ValueError(f"the gate '{name}' needs two different points")
         return self
 
+    @property
+    def has_lumen(self) -> bool:
+        return self.lumen is not None or self.threshold is not None or bool(self.outlines)
+
     def target(self, name: str | None) -> Target | None:
         """A target by the name in a trials sheet, whatever its letter case."""
         known = {key.strip().casefold(): target for key, target in self.targets.items()}
