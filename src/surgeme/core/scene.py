@@ -24,8 +24,10 @@ class Scene:
     wire_width: float | None = None
     why_no_lumen: str | None = None  # set where a lumen was asked for and cannot be had
 
+    def scale(self, stream: Stream) -> float:
+        """The length of a pixel in the unit of a stream's position."""
+        return self.pixel_size if self.pixel_size and stream.unit("position") == "mm" else 1.0
+
     def in_pixels(self, stream: Stream, channel: str = "position") -> Array:
         """A stream's `position` or `shape` in this scene, though it be held in millimetres."""
-        values = stream.channels[channel]
-        scaled = stream.units.get(channel, stream.unit("position")) == "mm"
-        return values / self.pixel_size if scaled and self.pixel_size else values
+        return stream.channels[channel] / self.scale(stream)

@@ -134,8 +134,10 @@ def _with_stages(recording: Recording, wire: Wire, anatomy: AnatomySettings) -> 
 
 
 def _with_distance(recording: Recording, tool: str, name: str, pixels: Array) -> Recording:
-    size, stream = recording.scene.pixel_size, recording.streams[tool]
-    stream = stream.with_channel(name, pixels * (size or 1), "mm" if size else "px")
+    stream = recording.streams[tool]
+    stream = stream.with_channel(
+        name, pixels * recording.scene.scale(stream), stream.unit("position")
+    )
     return recording.with_stream(tool, stream)
 
 

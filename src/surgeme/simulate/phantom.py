@@ -51,7 +51,7 @@ class Route:
 @dataclass(frozen=True, eq=False)
 class Phantom:
     pixel_size: float  # mm
-    clearance: Array  # pixels to the wall, negative outside the lumen
+    clearance: Array  # pixels to the wall of the nearest tube, negative outside the lumen
     routes: dict[str, Route]
     targets: dict[str, Target]
     gates: dict[str, tuple[Point, Point]]

@@ -83,9 +83,7 @@ def _pushes(wire: Wire, shape: Array, hold: Array, least: float) -> Iterator[Arr
     """The rows in which the shaft is away from the shape that it had when the tip was stopped."""
     if len(hold) <= wire.glitch // 2 + 1:
         return
-    # Each early shape is tried as the one at rest, so that one bad shape cannot make a collision.
-    early = hold[np.unique(np.linspace(0, min(wire.glitch, len(hold)) - 1, 3).astype(int))]
-    rest = min(early, key=lambda row: _bend(shape[[row] * len(early)], shape[early]).sum())
+    rest = _resting_row(shape, hold[: wire.glitch])
     bend = _bend(shape[[rest] * len(hold)], shape[hold])
     # A shaft that only follows a creeping tip moves no further than the tip does.
     bend -= np.linalg.norm(wire.steady_tip[hold] - wire.steady_tip[rest], axis=1)
@@ -93,6 +91,13 @@ def _pushes(wire: Wire, shape: Array, hold: Array, least: float) -> Iterator[Arr
     bend[hold < rest] = 0
     for rows in runs(bend > least / 3, bend > least):
         yield hold[max(rows[0] - 1, 0) : rows[-1] + 2]
+
+
+def _resting_row(shape: Array, early: Array) -> int:
+    """The first of a hold, unless the next agree with each other far better than with it."""
+    first, middle, last = early[[0, len(early) // 2, -1]]
+    slip, later = _bend(shape[[first, middle]], shape[[middle, last]])
+    return int(middle if middle < last and later < slip / 3 else first)
 
 
 def _bend(before: Array, after: Array) -> Array:

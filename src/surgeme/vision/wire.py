@@ -77,13 +77,13 @@ class Wire:
         return bool(self.shaped.sum() > 0.5 * len(self))
 
 
-def running_median(values: Array, size: int, axis: int = 0) -> Array:
-    """Mirrored at the ends, so that a slip in the first or last sample is outvoted too."""
-    if size < 2 or not values.size:
+def running_median(values: Array, size: int) -> Array:
+    """Along the first axis. The ends take the nearest whole window, to outvote a slip there too."""
+    size = min(size, len(values))
+    if size < 3:
         return values
-    padding = [(size // 2,) * 2 if a == axis else (0, 0) for a in range(values.ndim)]
-    windows = sliding_window_view(np.pad(values, padding, "reflect"), size, axis=axis)
-    return np.asarray(np.median(windows, axis=-1))
+    medians = np.median(sliding_window_view(values, size, axis=0), axis=-1)
+    return np.asarray(medians[np.clip(np.arange(len(values)) - size // 2, 0, len(medians) - 1)])
 
 
 def wire_length(shape: Array) -> Array:
@@ -105,3 +105,19 @@ def nearest_on(lines: Array, points: Array) -> tuple[Array, Array]:
         distances.append(distance.min(axis=-1))
         places.append(chord + np.take_along_axis(along, chord[..., None], -1)[..., 0])
     return np.concatenate(distances), np.concatenate(places) / (lines.shape[1] - 1)
+
+
+def curvature(shape: Array, chord: float) -> Array:
+    """Radians per unit of length along each even shape (n × points × 2); NaN near its ends.
+
+    It is the turn between chords of about the length `chord`: shorter ones would measure noise.
+    """
+    line, count = shape @ [1, 1j], shape.shape[1]
+    spacing = np.maximum(wire_length(shape) / (count - 1), 1e-9)[:, None]
+    reach, middle = np.maximum(np.rint(chord / spacing), 1).astype(int), np.arange(count)
+    behind, ahead = (
+        np.take_along_axis(line, np.clip(middle + side * reach, 0, count - 1), axis=1)
+        for side in (-1, 1)
+    )
+    turn = np.abs(np.angle((ahead - line) * (line - behind).conj()))
+    return np.where((middle >= reach) & (middle + reach < count), turn / (reach * spacing), np.nan)
