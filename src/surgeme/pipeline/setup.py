@@ -1,0 +1,158 @@
+"""The set-up steps of a trial: from marker to tip, and from two clocks to one."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from surgeme.core.errors import InputError, suggest
+from surgeme.core.recording import Recording
+from surgeme.core.settings import Settings
+from surgeme.core.settings.source import Source
+from surgeme.core.settings.sync import SyncSettings
+from surgeme.core.stream import Stream
+from surgeme.signals.poses import at_tip, relative_to
+from surgeme.signals.sync import Alignment, NoMatch, by_correlation, by_taps, shared_time
+
+# Their clocks count the device's own frames, so they agree with another file's only by chance.
+_COUNTING = ("ndi", "ati-netft", "ati-daq")
+_CALENDAR = 1e8  # seconds; a later time is a date
+
+
+def find_tool(name: str, known: Collection[str]) -> str:
+    """The stream that a user means: `Port 1` for port_1, or `reference` for ReferenceToTracker."""
+
+    def key(text: str) -> str:
+        return re.sub(r"[\W_]", "", text.casefold())
+
+    exact = [tool for tool in known if key(tool) == key(name)]
+    short = [tool for tool in known if key(_frames(tool)[0]) == key(name)]
+    if len(exact or short) != 1:
+        raise InputError(f"the recording has no single tool '{name}'. {suggest(name, known)}")
+    return (exact or short)[0]
+
+
+def place_tip(recording: Recording, settings: Settings) -> Recording:
+    """Poses relative to `[pose] reference`, and positions at `[pose] tip`."""
+    if settings.pose.reference is not None:
+        recording = _referred(recording, find_tool(settings.pose.reference, recording.streams))
+    tips = settings.pose.tip
+    if tips is None:
+        return recording
+    if not isinstance(tips, dict):
+        kept = settings.motion.keep
+        tools = [name for name in recording.tools if name in kept or not kept]
+        if len(tools) != 1:
+            raise InputError(
+                f"[pose] has one tip for {len(tools)} tools ({', '.join(tools)}). Name the "
+                "reference marker, or give tips by tool, as in tip = { port_1 = [0, 0, -150] }."
+            )
+        tips = {tools[0]: tips}
+    for name, tip in tips.items():
+        name = find_tool(name, recording.streams)
+        recording = recording.with_stream(name, at_tip(_posed(recording, name), tip))
+    return recording
+
+
+def _frames(name: str) -> tuple[str, str | None]:
+    """`ProbeToTracker` as the marker and the frame that it is given in."""
+    match = re.fullmatch(r"(.+?)To([A-Z]\w*)", name)
+    return (match[1], match[2]) if match else (name, None)
+
+
+def _posed(recording: Recording, name: str) -> Stream:
+    stream = recording.streams[name]
+    position = stream.channels.get("position")
+    if position is None or position.shape[1] != 3 or "orientation" not in stream.channels:
+        raise InputError(f"[pose] needs x, y, z and an orientation, and '{name}' lacks them.")
+    return stream
+
+
+def _referred(recording: Recording, name: str) -> Recording:
+    reference = replace(_posed(recording, name), role="reference")
+    if not reference.valid.any():
+        raise InputError(f"the reference marker '{name}' is never in view. Choose another.")
+    recording = recording.with_stream(name, reference)
+    marker, frame = _frames(name)
+    for tool, stream in recording.tools.items():
+        own = _frames(tool)[1]
+        if own == marker:
+            continue
+        if own != frame or stream.channels["position"].shape[1] != 3:
+            raise InputError(
+                f"'{tool}' and the reference '{name}' are not in one frame. "
+                "List the tools to use under [motion] keep."
+            )
+        recording = recording.with_stream(tool, relative_to(stream, reference))
+    return recording
+
+
+def align(
+    lead: Recording, other: Recording, settings: SyncSettings, offset: float | None = None
+) -> Alignment:
+    """How the clock of `other` relates to that of `lead`."""
+    ours, theirs = _watched(lead), _watched(other)
+    first, second = ours[0], theirs[0]
+    origin = float(second.time[0])
+    together = float(first.time[0]) - origin
+    if offset is not None or settings.method in ("start", "clock"):
+        given = offset or 0.0
+        # Clocks that are far apart leave only one reading of an offset: from start to start.
+        readings = [given] if offset is None else [given, given + together]
+        for reading in [given + together] if settings.method == "start" else readings:
+            if shared_time(first, second, reading) > 0:
+                return Alignment(settings.method if offset is None else "offset", reading, origin)
+        raise NoMatch(
+            f"with an offset of {given:g} s, the recordings ({_times(first)}; {_times(second)}) "
+            "share no time. Correct the offset, or find it with `surgeme sync`."
+        )
+    if settings.method == "taps":
+        return by_taps(ours, theirs, settings)
+    if settings.method == "correlation":
+        return by_correlation(ours, theirs, settings)
+    counted = any(r.format in _COUNTING for r in (lead, other)) and origin < _CALENDAR
+    shared = not counted and shared_time(first, second, 0) >= 0.5
+    moves = "position" in second.channels
+    try:
+        if not (shared and moves):
+            return by_taps(ours, theirs, settings)
+    except NoMatch as failure:
+        if moves:
+            return by_correlation(ours, theirs, settings)
+        if not shared:
+            raise NoMatch(
+                f"the two files are on different clocks, and {failure} "
+                'If they began together, set [sync] method = "start".'
+            ) from None
+    return Alignment("clock", 0.0, origin)
+
+
+def synchronise(
+    lead: Recording, other: Recording, settings: Settings, source: Source
+) -> tuple[Recording, Recording]:
+    """Both recordings on the clock of `lead`, which gains any taps as segments."""
+    alignment = align(lead, other, settings.sync, source.offset)
+    if alignment.taps:
+        lead = lead.with_segments("tap", alignment.segments)
+    streams = {name: alignment.apply(stream) for name, stream in other.streams.items()}
+    other = replace(other, streams=streams, offsets=dict.fromkeys(streams, alignment.offset))
+    if alignment.method in ("taps", "correlation"):
+        drift = "" if alignment.drift is None else f", drift {alignment.drift * 1e6:+.0f} ppm"
+        other = other.with_notes(
+            f"Synchronised by {alignment.method}: offset {alignment.offset:+.3f} s{drift}."
+        )
+    return lead, other
+
+
+def _watched(recording: Recording) -> list[Stream]:
+    """The streams that can show a tap or a movement, the most complete first."""
+    streams = [s for s in recording.streams.values() if s.valid.any()]
+    telling = [
+        s for s in streams if s.role != "reference" and s.channels.keys() & {"position", "force"}
+    ]
+    if not streams:
+        raise NoMatch("one of the recordings has no valid sample, so it cannot be synchronised.")
+    return sorted(telling or streams, key=lambda s: -s.duration * s.valid.mean())
+
+
+def _times(stream: Stream) -> str:
+    return f"{stream.time[0]:.1f} to {stream.time[-1]:.1f} s"
