@@ -8,9 +8,10 @@ import numpy as np
 
 from surgeme.core.types import Array
 
-MISSING = frozenset(
-    ["", "-", "--", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "missing", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"]
-)
+MISSING = frozenset({
+    "", "-", "--", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "missing",
+    "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
+})  # fmt: skip
 _CLOCK = re.compile(
     r"(?:\S*\d[-/.]\S*[ T]|\d+ \w+ \d+,? )?\s*(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)"
     r"\s*([ap]m)?\s*(?:z|utc|[+-]\d\d:?\d\d)?",
@@ -91,7 +92,7 @@ def is_clock(cells: Sequence[str]) -> bool:
 
 
 def clock_seconds(cells: Sequence[str]) -> Array:
-    """`m:ss` or `h:mm:ss` as seconds. A date before it is passed over, so its order is no matter."""
+    """`m:ss` or `h:mm:ss` as seconds. A date before it is passed over, however it is spelt."""
     values = np.full(len(cells), np.nan)
     for row, cell in enumerate(cells):
         match = _CLOCK.fullmatch(cell.strip())

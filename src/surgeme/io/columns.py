@@ -26,9 +26,10 @@ _ALIASES = {
     **{name: name for name in KNOWN},
 }
 # In `velocity_x` and the like, the word before the axis names a quantity and not a tool.
-_QUANTITIES = frozenset(
-    ["v", "vel", "velocity", "speed", "a", "acc", "accel", "acceleration", "gyro", "mag", "rot", "rotation", "euler", "angle", "angular", "linear", "error", "screen"]
-)
+_QUANTITIES = frozenset({
+    "v", "vel", "velocity", "speed", "a", "acc", "accel", "acceleration", "gyro", "mag", "rot",
+    "rotation", "euler", "angle", "angular", "linear", "error", "screen",
+})  # fmt: skip
 
 Layout = dict[str, dict[str, int]]  # tool -> our column name -> column
 

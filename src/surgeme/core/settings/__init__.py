@@ -29,6 +29,9 @@ class Settings(Section):
     min_valid: float = Field(
         0.8, ge=0, le=1, description="The observed share below which totals are missing."
     )
+    idle_speed: PositiveFloat | None = Field(
+        None, description="The speed at or below which a tool is idle, in its unit a second."
+    )
     force_bias: PositiveFloat | None = Field(
         None, description="Subtract the mean force and torque of this many opening seconds."
     )

@@ -1,0 +1,28 @@
+"""Running totals, so that any stretch of a trial is summed by two look-ups."""
+
+from typing import Self
+
+import numpy as np
+
+from surgeme.core.types import Array
+
+
+class Integral:
+    """`amounts[i]` accrues evenly from `time[i]` to `time[i + 1]`."""
+
+    def __init__(self, time: Array, amounts: Array) -> None:
+        self.time = time
+        self.total = np.zeros(len(time))
+        np.cumsum(amounts, out=self.total[1:])
+
+    @classmethod
+    def of_rate(cls, time: Array, rate: Array, steps: Array) -> Self:
+        """By the trapezoid rule; `steps` are the time steps, with 0 across gaps."""
+        return cls(time, (rate[1:] + rate[:-1]) * (steps / 2))
+
+    def over(self, pieces: Array) -> float:
+        """The total within intervals, given as rows of start and end."""
+        if not len(self.time):
+            return 0.0
+        bounds = np.interp(pieces, self.time, self.total).tolist()
+        return float(sum(end - start for start, end in bounds))
