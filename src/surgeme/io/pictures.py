@@ -18,7 +18,7 @@ _LABELS = 8  # a mask with no more levels than this holds labels, not soft edges
 
 
 def read_picture(path: PathArg, colour: bool = False) -> Array:
-    """A picture in 8 bits, upright as a viewer shows it: grey, or RGB if `colour` and it has any."""
+    """A picture in 8 bits, upright as a viewer shows it: grey, unless `colour` is asked for."""
     values = read_page(path, 0, colour)
     return values if values.dtype == np.uint8 else to_bytes(values, grey_window([values]))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from surgeme.core.errors import InputError
@@ -27,17 +28,16 @@ class ContainerVideo(VideoFile):
         self.fps, self.interlace = fps, interlace
         with closing(Decoder(path, interlace, threads=1)) as decoder:
             stream = decoder.stream
-            self.format = decoder.format
+            self.format, self.has_clock = decoder.format, decoder.has_clock
             if fps is None and not decoder.has_clock:
                 raise self.no_rate()
             self.set_size(stream.width or 1, stream.height or 1)
             first = next(decoder.decoded(), None)
             if first is None:
                 raise InputError("holds no frame that can be decoded. Export it again.", path)
-            self.duration = decoder.duration  # the header's claim
-            self.expected_frames = stream.frames or (
-                round(self.duration * (stream.average_rate or 0)) or None
-            )
+            self.duration, self.rate = decoder.duration, decoder.rate  # the header's claims
+            self.expected_frames = stream.frames or round(self.duration * self.rate) or None
+            self.origin = decoder.stamp(first) or 0.0
             self._stored = first.width, first.height
             self._square = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
         self._turned, self._rows, self._columns = _orientation(first)
@@ -48,11 +48,44 @@ class ContainerVideo(VideoFile):
 
     def pictures(self, colour: bool = True) -> Iterator[tuple[float, Array]]:
         converter = VideoReformatter()
+        patched, inherited, count, time, held = [], False, 0, 0.0, 0
         with closing(Decoder(self.path, self.interlace)) as decoder:
-            for n, (time, frame) in enumerate(decoder.frames()):
-                yield n / self.fps if self.fps else time, self.shown(frame, colour, converter)
-            for note in decoder.notes(self.fps):
-                self.note(note)
+            for time, frame in decoder.frames():
+                if decoder.clock.stalled and self.fps is None:
+                    raise self.no_rate()
+                # Later frames are predicted from a patched one, until a keyframe starts afresh.
+                inherited &= not frame.key_frame
+                inherited |= frame.is_corrupt and frame.pict_type != PictureType.B
+                if inherited or frame.is_corrupt:
+                    patched.append(count)
+                yield count / self.fps if self.fps else time, self.shown(frame, colour, converter)
+                count, held = count + 1, frame.duration or 0
+            self.patched = patched
+            self._note_damage(decoder, count, time + held * decoder.tick)
+            if self.fps is None:
+                for note in decoder.clock.notes():
+                    self.note(note)
+            elif decoder.has_clock and time:
+                self.note_overruled(self.fps, (count - 1) / time)
+
+    def _note_damage(self, decoder: Decoder, count: int, end: float) -> None:
+        # A length that is the whole file's may be that of its sound, which often runs on.
+        own = decoder.stream.duration or len(decoder.container.streams) == 1
+        short = decoder.has_clock and self.duration - end > 2.5 * decoder.clock.step + (not own)
+        if decoder.cut:
+            self.note(f"The video is truncated. The {count} frames that decode are kept.")
+        elif short:
+            self.note(
+                f"The video ends at {end:.2f} s, though its header says {self.duration:.2f} s: it "
+                f"is truncated, or the header is wrong. The {count} frames that decode are kept."
+            )
+        if decoder.errors > decoder.clock.restarts:  # a join looks like damage too
+            self.note("The video is damaged. Frames that cannot be decoded are left out.")
+        if self.patched:
+            self.note(
+                f"The video is damaged from frame {self.patched[0]}. Frames that show a partly "
+                f"made-up picture: {len(self.patched)}."
+            )
 
     def shown(self, frame: av.VideoFrame, colour: bool, converter: VideoReformatter) -> Array:
         """A decoded frame as a player shows it. In the common grey case nothing is copied."""

@@ -25,6 +25,7 @@ class VideoFile(ABC):
         self.path = path
         self.files = [path]  # all that the frames come from
         self.notes: list[str] = []
+        self.patched: list[int] = []  # frames that the decoder made up in part, after damage
 
     def __iter__(self) -> Iterator[Frame]:
         return (Frame(time, picture) for time, picture in self.pictures(colour=False))
@@ -36,6 +37,10 @@ class VideoFile(ABC):
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+    def note_overruled(self, fps: float, own: float) -> None:
+        if abs(fps / own - 1) > 0.01:
+            self.note(f"Frames are timed at the given {fps:g} a second; the file says {own:.4g}.")
 
     def set_size(self, width: int, height: int) -> None:
         if not 0 < width * height <= MAX_PIXELS:
