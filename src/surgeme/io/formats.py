@@ -23,6 +23,7 @@ from surgeme.io.text import decode
 #: Names and modules, in the order in which they are tried.
 FORMATS = {
     "jigsaws": "surgeme.io.jigsaws",
+    "track": "surgeme.io.track",
     "table": "surgeme.io.plain",
 }
 MAX_HOURS = 24
