@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from surgeme.core.version import __version__
+from surgeme.core.words import counted, listed
 from surgeme.report import words
 
 
@@ -18,7 +19,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (words.number, words.fixed, words.p_value, words.counted, words.listed)
+    filters = (words.number, words.fixed, words.p_value, counted, listed)
     environment.filters.update({function.__name__: function for function in filters})
     environment.globals["version"] = __version__
     return environment

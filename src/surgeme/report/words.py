@@ -1,7 +1,6 @@
-"""Numbers, lists and names as a reader would write them."""
+"""Numbers and names as a reader would write them."""
 
 import math
-from collections.abc import Iterable
 
 MISSING = "–"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -32,18 +31,6 @@ def p_value(p: float | None) -> str:
     if p is not None and p < 0.001:
         return "<0.001"
     return fixed(p, 3 if p is not None and p < 0.1 else 2)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    """As in "a, b and c", or "a, b and 5 more"."""
-    words = list(names)
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def short(text: str, letters: int = 24) -> str:
