@@ -5,6 +5,9 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from surgeme.core.types import Array
 
+#: The most pixels in a frame: twice an 8K picture.
+MAX_PIXELS = 2**26
+
 #: Which field of an interlaced frame comes first; `auto` goes by the file's own flags.
 Interlace: TypeAlias = Literal["auto", "top", "bottom", "none"]
 

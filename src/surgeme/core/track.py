@@ -7,6 +7,7 @@ import numpy as np
 from surgeme.core.types import Array
 
 SHAPE_POINTS = 64
+DECIMALS = 3  # of a pixel, in a track file
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Track:
     width: float  # the wire's, in scene pixels; NaN where unknown
     screen: bool = False  # the scene is a rectified screen
     notes: tuple[str, ...] = ()
+    pixel_size: float | None = None  # mm, where the video itself states it
 
     def __len__(self) -> int:
         return len(self.time)

@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from surgeme.core.errors import InputError
+from surgeme.core.frames import MAX_PIXELS
 from surgeme.core.types import Array, PathArg
 from surgeme.io.atomic import replacing
-from surgeme.io.video_file import MAX_PIXELS
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM", "GIF")
 _DEEP = ("I", "F")  # the first letter of Pillow's modes with over 8 bits

@@ -10,7 +10,7 @@ from surgeme.core.errors import InputError, suggest
 from surgeme.core.recording import Recording
 from surgeme.core.settings.source import Source
 from surgeme.core.stream import Stream
-from surgeme.core.track import Track
+from surgeme.core.track import DECIMALS, Track
 from surgeme.core.types import Array, PathArg
 from surgeme.core.units import standard
 from surgeme.io.export import write_csv
@@ -32,7 +32,7 @@ def track_columns(track: Track, walls: Mapping[str, Array]) -> dict[str, Array]:
         name = "screen" if track.screen else "scene"
         columns[f"{name}_x"], columns[f"{name}_y"] = scene.T
     return {
-        name: values.astype(float).round(6 if name == "time" else 3)
+        name: values.astype(float).round(6 if name == "time" else DECIMALS)
         if values.dtype.kind == "f"
         else values
         for name, values in (columns | dict(walls)).items()

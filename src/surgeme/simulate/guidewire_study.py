@@ -12,7 +12,7 @@ from surgeme.core.types import Mapper, PathArg, Progress, silent
 from surgeme.io.atomic import write_text
 from surgeme.io.export import write_csv, write_motion
 from surgeme.io.pictures import write_picture
-from surgeme.io.video_out import write_video
+from surgeme.io.video.writer import write_video
 from surgeme.simulate.guidewire import SimulatedWire
 from surgeme.simulate.phantom import Phantom, aortic_phantom
 

@@ -10,7 +10,7 @@ import numpy as np
 from surgeme.core.errors import InputError
 from surgeme.core.types import Array
 from surgeme.io.pictures import grey_window, to_bytes
-from surgeme.io.video_file import VideoFile
+from surgeme.io.video.file import VideoFile
 
 _SAMPLES = 5  # frames from which the grey scale of a deep video is set
 
@@ -22,6 +22,10 @@ class StackVideo(VideoFile):
     @abstractmethod
     def stored(self, index: int, colour: bool) -> Array:
         """A frame at the depth and size that it is stored in; `InputError` if it is damaged."""
+
+    def in_turn(self, colour: bool) -> Iterator[Array]:
+        """The frames up to the first damaged one, where that is quicker than one by one."""
+        return iter(())
 
     def name(self, index: int) -> str:
         return f"stored frame {index + 1}"
@@ -41,10 +45,11 @@ class StackVideo(VideoFile):
             self._window = grey_window(samples)
 
     def pictures(self, colour: bool = True) -> Iterator[tuple[float, Array]]:
-        damaged = []
+        damaged, in_turn = [], self.in_turn(colour)
         for index, time in enumerate(self.times):
             try:
-                values = self.stored(index, colour)
+                values = next(in_turn, None)
+                values = self.stored(index, colour) if values is None else values
             except InputError:
                 damaged.append(index)
             else:

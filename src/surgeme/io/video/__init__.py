@@ -10,7 +10,7 @@ from surgeme.core.frames import Interlace
 from surgeme.core.types import PathArg
 
 if TYPE_CHECKING:
-    from surgeme.io.video_file import VideoFile
+    from surgeme.io.video.file import VideoFile
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
 
@@ -54,14 +54,14 @@ def open_video(
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror}).", path) from None
     if kind == "dicom":
-        from surgeme.io.video_dicom import DicomVideo
+        from surgeme.io.video.dicom import DicomVideo
 
         return DicomVideo(path, fps)
     if kind == "picture" or path.is_dir():
-        from surgeme.io.video_folder import PictureVideo
+        from surgeme.io.video.folder import PictureVideo
 
         return PictureVideo(path, fps)
-    from surgeme.io.video_container import ContainerVideo
+    from surgeme.io.video.container import ContainerVideo
 
     return ContainerVideo(path, fps, interlace)  # which may know a file whose start is damaged
 

@@ -18,6 +18,9 @@ def deinterlaced(frames: Iterable[Timed], interlace: Interlace) -> Iterator[Time
 
     Where nothing moves, the other field's lines are kept, and so is the full resolution.
     """
+    if interlace == "none":
+        yield from frames
+        return
     graph = None
     times: deque[float] = deque()
     for count, (time, frame) in enumerate(frames):

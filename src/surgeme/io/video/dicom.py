@@ -2,36 +2,31 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from pydicom import Dataset, dcmread
-from pydicom.pixels import apply_color_lut, pixel_array
+from pydicom.pixels import apply_color_lut, iter_pixels, pixel_array
 from pydicom.uid import DeflatedExplicitVRLittleEndian, MPEGTransferSyntaxes
 from pydicom.valuerep import DT
 
 from surgeme.core.errors import InputError
 from surgeme.core.types import Array
-from surgeme.io.video_stack import StackVideo
+from surgeme.io.video.stack import StackVideo
 
 _MAX_FRAMES = 1_000_000
-_TAGS = (
-    """
-    Rows Columns NumberOfFrames SamplesPerPixel PhotometricInterpretation BitsAllocated BitsStored
-    FrameTime FrameTimeVector CineRate RecommendedDisplayFrameRate BurnedInAnnotation
+_TAGS = """
+    Rows Columns NumberOfFrames PhotometricInterpretation BurnedInAnnotation
+    FrameTime FrameTimeVector CineRate RecommendedDisplayFrameRate
     PixelSpacing ImagerPixelSpacing PixelAspectRatio EstimatedRadiographicMagnificationFactor
     DistanceSourceToDetector DistanceSourceToPatient
-    SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence PixelPresentation
-""".split()
-    + [  # noqa: SIM905
-        f"{colour}PaletteColorLookupTable{part}"
-        for colour in ("Red", "Green", "Blue")
-        for part in ("Descriptor", "Data")
-    ]
-)
+    SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence
+    RedPaletteColorLookupTableDescriptor RedPaletteColorLookupTableData
+    GreenPaletteColorLookupTableData BluePaletteColorLookupTableData
+"""
 
 
 class DicomVideo(StackVideo):
@@ -40,7 +35,9 @@ class DicomVideo(StackVideo):
     def __init__(self, path: Path, fps: float | None) -> None:
         super().__init__(path)
         with _reading(path, "is damaged DICOM. Export it again."):
-            self._tags = tags = dcmread(path, stop_before_pixels=True, specific_tags=[*_TAGS])
+            self._tags = tags = dcmread(
+                path, stop_before_pixels=True, specific_tags=[*_TAGS.split()]
+            )
             self._source = self._pixel_source()
             self.set_size(int(tags.Columns), int(tags.Rows))
             count = int(tags.get("NumberOfFrames") or 1)
@@ -56,13 +53,21 @@ class DicomVideo(StackVideo):
         syntax = self._tags.file_meta.TransferSyntaxUID.name
         problem = f"its frames ({syntax}) cannot be decoded. Export it again, uncompressed."
         with _reading(self.path, problem):
-            values = pixel_array(self._source, index=index)
-            if self._tags.PhotometricInterpretation == "PALETTE COLOR":
-                values = apply_color_lut(values, self._tags)
-                values = (values >> 8 * (values.itemsize - 1)).astype(np.uint8)
-            return (
-                values if colour or values.ndim == 2 else cv2.cvtColor(values, cv2.COLOR_RGB2GRAY)
-            )
+            return self._coloured(pixel_array(self._source, index=index), colour)
+
+    def in_turn(self, colour: bool) -> Iterator[Array]:
+        frames = iter_pixels(self._source)
+        with suppress(InputError):
+            for _ in self.times:
+                with _reading(self.path, "is damaged."):
+                    values = self._coloured(next(frames), colour)
+                yield values
+
+    def _coloured(self, values: Array, colour: bool) -> Array:
+        if self._tags.PhotometricInterpretation == "PALETTE COLOR":
+            values = apply_color_lut(values, self._tags)
+            values = (values >> 8 * (values.itemsize - 1)).astype(np.uint8)
+        return values if colour or values.ndim == 2 else cv2.cvtColor(values, cv2.COLOR_RGB2GRAY)
 
     def _pixel_source(self) -> Path | Dataset:
         """The path, from which a frame is read at a time, unless the file is zipped as a whole."""

@@ -9,9 +9,9 @@ import pytest
 
 from surgeme.core.errors import InputError
 from surgeme.io.video import is_video, open_video
-from surgeme.io.video_clock import FrameClock
-from surgeme.io.video_out import write_video
-from surgeme.io.video_seek import FrameReader
+from surgeme.io.video.clock import FrameClock
+from surgeme.io.video.seek import FrameReader
+from surgeme.io.video.writer import write_video
 
 WIDTH, HEIGHT = 160, 96
 H264 = {"g": "12", "bf": "3", "b_strategy": "0", "sc_threshold": "0"}
@@ -214,9 +214,15 @@ def test_an_interlaced_frame_shows_its_first_field_alone(tmp_path, first, flagge
 
 @pytest.mark.parametrize(
     ("name", "codec", "pix"),
-    [("a.mkv", "ffv1", "yuv420p10le"), ("a.mkv", "ffv1", "gray16le"), ("a.avi", "rawvideo", "bgr24"),
-     ("a.avi", "rawvideo", "yuyv422"), ("a.avi", "rawvideo", "gray"), ("a.mov", "png", "rgb24")],
-)  # fmt: skip
+    [
+        ("a.mkv", "ffv1", "yuv420p10le"),
+        ("a.mkv", "ffv1", "gray16le"),
+        ("a.avi", "rawvideo", "bgr24"),
+        ("a.avi", "rawvideo", "yuyv422"),
+        ("a.avi", "rawvideo", "gray"),
+        ("a.mov", "png", "rgb24"),
+    ],
+)
 def test_other_pixel_formats_become_grey(tmp_path, name, codec, pix):
     video = open_video(encode(tmp_path / name, numbered(5), codec, {}, pix=pix))
     assert read(video)[1] == list(range(5))

@@ -10,7 +10,7 @@ from surgeme.core.errors import InputError
 from surgeme.core.types import Array
 from surgeme.io.pictures import count_pages, read_page
 from surgeme.io.video import picture_files
-from surgeme.io.video_stack import StackVideo
+from surgeme.io.video.stack import StackVideo
 
 
 class PictureVideo(StackVideo):

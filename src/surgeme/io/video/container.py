@@ -13,8 +13,8 @@ from av.video.reformatter import ColorRange, VideoReformatter
 from surgeme.core.errors import InputError
 from surgeme.core.frames import Interlace
 from surgeme.core.types import Array
-from surgeme.io.video_decoder import Decoder
-from surgeme.io.video_file import VideoFile
+from surgeme.io.video.decoder import Decoder
+from surgeme.io.video.file import VideoFile
 
 _PLAIN_LUMA = frozenset(
     ["gray", "nv12", "nv21", "yuva420p"]
@@ -26,7 +26,7 @@ class ContainerVideo(VideoFile):
     def __init__(self, path: Path, fps: float | None, interlace: Interlace) -> None:
         super().__init__(path)
         self.fps, self.interlace = fps, interlace
-        with closing(Decoder(path, interlace, threads=1)) as decoder:
+        with closing(Decoder(path, interlace, threaded=False)) as decoder:
             stream = decoder.stream
             self.format, self.has_clock = decoder.format, decoder.has_clock
             if fps is None and not decoder.has_clock:

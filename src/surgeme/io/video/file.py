@@ -1,15 +1,21 @@
 """What every kind of video file has in common."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from surgeme.core.errors import InputError
-from surgeme.core.frames import Frame
+from surgeme.core.frames import MAX_PIXELS, Frame
 from surgeme.core.types import Array
 
-#: The most pixels in a frame: twice an 8K picture.
-MAX_PIXELS = 2**26
+
+def thread_share() -> int:
+    """A worker process is told its share of the cores; 0 means all of them."""
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return min(int(share), 16) if share.isdecimal() else 0
 
 
 class VideoFile(ABC):
@@ -33,6 +39,16 @@ class VideoFile(ABC):
     @abstractmethod
     def pictures(self, colour: bool = True) -> Iterator[tuple[float, Array]]:
         """Each frame's time and picture: RGB if `colour` is asked for and there is any."""
+
+    def to_stored(self, level: Array) -> Array:
+        """Grey levels as a player shows them, on the scale of `Frame.grey`."""
+        black, white = self.levels
+        return np.rint(black + level * ((white - black) / 255)).astype(np.uint8)
+
+    def to_shown(self, grey: Array) -> Array:
+        """The other way: with black at 0 and white at 255."""
+        black, white = self.levels
+        return np.rint(np.interp(grey, (black, white), (0, 255))).astype(np.uint8)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -10,11 +10,11 @@ from av.video.reformatter import VideoReformatter
 
 from surgeme.core.errors import InputError
 from surgeme.core.types import Array
-from surgeme.io.video_container import ContainerVideo
-from surgeme.io.video_decoder import Decoder
-from surgeme.io.video_fields import Timed
-from surgeme.io.video_file import VideoFile
-from surgeme.io.video_stack import StackVideo
+from surgeme.io.video.container import ContainerVideo
+from surgeme.io.video.decoder import Decoder
+from surgeme.io.video.fields import Timed
+from surgeme.io.video.file import VideoFile
+from surgeme.io.video.stack import StackVideo
 
 #: A frame's number, and a function that gives its picture in colour.
 Step: TypeAlias = tuple[int, Callable[[], Array]]

@@ -15,10 +15,10 @@ import numpy as np
 
 from surgeme.core.errors import InputError
 from surgeme.core.types import Array
-from surgeme.io.video_container import ContainerVideo
-from surgeme.io.video_cursor import NEIGHBOURS, ContainerCursor, StackCursor
-from surgeme.io.video_file import VideoFile
-from surgeme.io.video_stack import StackVideo
+from surgeme.io.video.container import ContainerVideo
+from surgeme.io.video.cursor import NEIGHBOURS, ContainerCursor, StackCursor
+from surgeme.io.video.file import VideoFile
+from surgeme.io.video.stack import StackVideo
 
 _QUALITY = 88
 _BLOCK = 32  # frames are made ready a block at a time, so that playing does not cause seeks

@@ -10,8 +10,9 @@ import av
 
 from surgeme.core.errors import InputError
 from surgeme.core.frames import Interlace
-from surgeme.io.video_clock import FrameClock
-from surgeme.io.video_fields import Timed, deinterlaced
+from surgeme.io.video.clock import FrameClock
+from surgeme.io.video.fields import Timed, deinterlaced
+from surgeme.io.video.file import thread_share
 
 _BARE = ("h264", "hevc", "m4v")  # streams with no timestamps, for which FFmpeg would guess 25 Hz
 # Only formats that hold their own frames: a playlist could name other files, or addresses.
@@ -20,9 +21,7 @@ _OPTIONS = {"format_whitelist": ",".join((_FORMATS, *_BARE)), "protocol_whitelis
 
 
 class Decoder:
-    """`threads=0` leaves their number to FFmpeg."""
-
-    def __init__(self, path: Path, interlace: Interlace, threads: int = 0) -> None:
+    def __init__(self, path: Path, interlace: Interlace, threaded: bool = True) -> None:
         self.interlace = interlace
         self.container, self.stream = _open(path)
         self.format = self.container.format.name.split(",")[0]
@@ -31,7 +30,7 @@ class Decoder:
             self.container.close()
             self.container, self.stream = _open(path, fflags="+sortdts")
         self.stream.thread_type = "AUTO"
-        self.stream.codec_context.thread_count = threads
+        self.stream.codec_context.thread_count = thread_share() if threaded else 1
         self.has_clock = self.format not in _BARE
         self.tick = float(self.stream.time_base or 0)
         self.rate = float(self.stream.average_rate or self.stream.guessed_rate or 0)
@@ -60,7 +59,7 @@ class Decoder:
             decoded = dropwhile(lambda frame: not frame.key_frame, decoded)
         stamped = ((self.stamp(frame), frame) for frame in decoded)
         for (woven, *_), run in groupby(self.clock.timed(stamped), self._layout):
-            yield from deinterlaced(run, self.interlace) if woven else run
+            yield from deinterlaced(run, self.interlace if woven else "none")
 
     def decoded(self) -> Iterator[av.VideoFrame]:
         codec = self.stream.codec_context
