@@ -62,7 +62,7 @@ def away_from_transitions(time: Array, truth: Array, width: float) -> Array:
 
 
 def edit_score(truth: Array, predicted: Array) -> float:
-    """100 less the Levenshtein distance between the orders of gestures, as a share of the longer."""
+    """100 less the Levenshtein distance between the gesture orders, as a share of the longer."""
     short, long = sorted((runs(codes[codes >= 0])[2] for codes in (truth, predicted)), key=len)
     steps = np.arange(len(long) + 1)
     row = steps
