@@ -19,6 +19,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from numpy.typing import ArrayLike
 
 from surgeme.report.words import number
 
@@ -100,11 +101,17 @@ def panels(
     return figure, axes
 
 
+def dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, size: float, **style: Any) -> None:
+    """Round points, `size` points across, with a white rim that keeps them apart."""
+    rim = {"markeredgecolor": "white", "markeredgewidth": 0.4 if size > 3 else 0}
+    axes.plot(x, y, "o", color=colour, markersize=size, **rim, **style)
+
+
 def legend(figure: Figure, key: Mapping[str, str]) -> None:
     """Labels and their colours along the top edge; each row of eight needs 0.2 inch of `top`."""
-    dots = [Line2D([], [], color=c, marker="o", markersize=5, linestyle="") for c in key.values()]
+    marks = [Line2D([], [], color=c, marker="o", markersize=5, linestyle="") for c in key.values()]
     figure.legend(
-        dots, list(key), loc="upper right", ncols=8, handletextpad=0, columnspacing=0.8,
+        marks, list(key), loc="upper right", ncols=8, handletextpad=0, columnspacing=0.8,
         borderaxespad=0.1,
     )  # fmt: skip
 

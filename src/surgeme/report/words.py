@@ -37,3 +37,14 @@ def short(text: str, letters: int = 24) -> str:
     """A user's name for something, cut to fit in a figure."""
     text = " ".join(text.split())
     return text if len(text) <= letters else f"{text[: letters - 1]}…"
+
+
+def p_equals(p: float) -> str:
+    """As in "p = 0.031", on one line."""
+    text = p_value(p)
+    return "\u00a0".join(["p", "<", text[1:]] if text[0] == "<" else ["p", "=", text])
+
+
+def percent(value: float | None) -> str:
+    """Of a value that is in % already."""
+    return MISSING if value is None else f"{value:.0f}%"

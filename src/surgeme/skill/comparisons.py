@@ -5,7 +5,7 @@ the rating) about one task, across all its strata and tools. The few primary met
 apart from the many others, which would otherwise drown them.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -17,24 +17,31 @@ from surgeme.skill.contrasts import SPEARMAN, Contrast, Method, contrasts
 from surgeme.skill.corrections import benjamini_hochberg, holm
 from surgeme.skill.effects import Outcome
 from surgeme.skill.ranks import rank_correlation, settle
+from surgeme.skill.summaries import Summary, summarise
 from surgeme.skill.table import ANY_TOOL, FACTORS, Column, MetricTable
 
 _QUARTILES = [f"{name}_{side}" for side in "ab" for name in ("q1", "median", "q3")]
 COLUMNS = (
     "compare", *FACTORS, *Column._fields, "levels", "a", "b", "n", "n_a", "n_b", *_QUARTILES,
     "test", "statistic", "effect_size", "effect", "effect_low", "effect_high", "p", "p_corrected",
-    "significant", "least_p", "family", "family_size", "correction", "duration_correlation",
-    "reason", "note",
+    "significant", "least_p", "least_p_corrected", "family", "family_size", "correction",
+    "duration_correlation", "reason", "note",
 )  # fmt: skip
 
 PRIMARY, FOLLOW_UP, PSEUDO_REPLICATED = "primary", "follow-up", "pseudo-replicated"
-_EXPLORATORY = {"all": "exploratory", "stage": "exploratory by stage"}
+#: By the kind of column.
+EXPLORATORY = {
+    "all": "exploratory",
+    "stage": "exploratory by stage",
+    "gesture": "exploratory by gesture",
+}
 _CORRECTIONS = {"Holm": holm, "Benjamini–Hochberg": benjamini_hochberg}
 
 
 def compare(
     table: MetricTable, primary: Collection[Column], settings: AnalysisSettings
 ) -> pd.DataFrame:
+    """`COLUMNS`, and `summaries`: a `Summary` of each level, of just the values that were tested."""
     frames = []
     for _, task in table.split("task"):
         task = task.measured()
@@ -42,14 +49,19 @@ def compare(
             continue
         columns = pd.DataFrame(task.columns).assign(duration_correlation=with_duration(task))
         chosen = np.array([column in primary for column in task.columns])
-        explored = [_EXPLORATORY.get(c.kind, "exploratory by gesture") for c in task.columns]
+        explored = [EXPLORATORY[column.kind] for column in task.columns]
+        families = {
+            "main": np.where(chosen, PRIMARY, explored),
+            "pair": np.where(chosen, FOLLOW_UP, [f"{name}, {FOLLOW_UP}" for name in explored]),
+            "trials": PSEUDO_REPLICATED,
+        }
         for contrast in contrasts(task, settings):
-            family = np.where(chosen, PRIMARY if contrast.role == "main" else FOLLOW_UP, explored)
-            cells = {"family": PSEUDO_REPLICATED if contrast.role == "trials" else family}
-            frames.append(pd.DataFrame({**columns, **cells, **_cells(contrast)}))
+            cells = {**columns, "family": families[contrast.role], **_cells(contrast)}
+            frames.append(pd.DataFrame(cells))
+    names = [*COLUMNS, "summaries"]
     if not frames:
-        return pd.DataFrame(columns=list(COLUMNS))
-    return _corrected(pd.concat(frames, ignore_index=True), settings.alpha)[list(COLUMNS)]
+        return pd.DataFrame(columns=names)
+    return _corrected(pd.concat(frames, ignore_index=True), settings.alpha)[names]
 
 
 def with_duration(table: MetricTable) -> Array:
@@ -64,38 +76,46 @@ def with_duration(table: MetricTable) -> Array:
 def _cells(contrast: Contrast) -> dict[str, Any]:
     method = contrast.method
     samples, counts = _packed(contrast)
-    a, b = contrast.levels if len(contrast.levels) == 2 else ("", "")
+    summaries = list(map(summarise, samples, contrast.levels))
     cells: dict[str, Any] = {
         "compare": contrast.compare,
         **{factor: contrast.within.get(factor, "") for factor in FACTORS},
         "levels": " vs ".join(contrast.levels),
-        "a": a,
-        "b": b,
         "n": counts[0] if method.paired else counts.sum(axis=0),
         "test": method.name,
         "effect_size": method.effect,
         "note": contrast.note,
-        **{name: np.full(counts.shape[1], np.nan) for name in [*Outcome._fields, *_QUARTILES]},
-        "n_a": counts[0] if a else np.nan,
-        "n_b": counts[1] if a else np.nan,
+        "summaries": list(zip(*summaries, strict=True)) or [()] * counts.shape[1],
+        **_sides(summaries),
+        **_outcomes(method, samples, counts),
     }
-    sizes, alike = np.unique(counts, axis=1, return_inverse=True)
-    for i, size in enumerate(sizes.T):
-        columns = np.flatnonzero(alike.ravel() == i)
-        blocks = [sample[:n, columns] for sample, n in zip(samples, size, strict=True)]
-        for side, block in zip("ab", blocks if a else (), strict=False):
-            if len(block):
-                quartiles = np.quantile(block, [0.25, 0.5, 0.75], axis=0)
-                for name, values in zip(("q1", "median", "q3"), quartiles, strict=True):
-                    cells[f"{name}_{side}"][columns] = values
-        if size.min() >= method.fewest and (varied := _varies(blocks, method)).any():
-            outcome = method.run(*(block[:, varied] for block in blocks))
-            for name, values in outcome._asdict().items():
-                cells[name][columns[varied]] = values
     few = f"needs {method.fewest} {'trials' if contrast.role == 'trials' else 'surgeons'}"
     few += "" if method is SPEARMAN else " at every level"
     untested = np.where(counts.min(axis=0) < method.fewest, few, "the values do not vary")
     return {**cells, "reason": np.where(np.isnan(cells["p"]), untested, "")}
+
+
+def _sides(summaries: list[list[Summary]]) -> dict[str, Any]:
+    """The columns `a`, `n_a` and so on, which only a test of two levels has."""
+    if len(summaries) != 2:
+        return {"a": "", "b": "", **dict.fromkeys(["n_a", "n_b", *_QUARTILES], np.nan)}
+    return {
+        side if name == "level" else f"{name}_{side}": list(values)
+        for side, summary in zip("ab", summaries, strict=True)
+        for name, values in zip(Summary._fields, zip(*summary, strict=True), strict=True)
+    }
+
+
+def _outcomes(method: Method, samples: list[Array], counts: Array) -> dict[str, Array]:
+    """Columns with the same numbers of surgeons are tested together."""
+    outcomes = np.full((len(Outcome._fields), counts.shape[1]), np.nan)
+    sizes, alike = np.unique(counts, axis=1, return_inverse=True)
+    for i, size in enumerate(sizes.T):
+        columns = np.flatnonzero(alike.ravel() == i)
+        blocks = [sample[:n, columns] for sample, n in zip(samples, size, strict=True)]
+        if size.min() >= method.fewest and (varied := _varies(blocks, method)).any():
+            outcomes[:, columns[varied]] = method.run(*(block[:, varied] for block in blocks))
+    return dict(zip(Outcome._fields, outcomes, strict=True))
 
 
 def _packed(contrast: Contrast) -> tuple[list[Array], Array]:
@@ -104,7 +124,7 @@ def _packed(contrast: Contrast) -> tuple[list[Array], Array]:
     if contrast.method.paired:
         missing = [np.any(missing, axis=0)] * len(missing)
     samples = [
-        np.take_along_axis(sample, np.argsort(gaps, axis=0, kind="stable"), axis=0)
+        np.take_along_axis(np.where(gaps, np.nan, sample), gaps.argsort(axis=0, stable=True), 0)
         for sample, gaps in zip(contrast.samples, missing, strict=True)
     ]
     return samples, np.array([(~gaps).sum(axis=0) for gaps in missing])
@@ -122,13 +142,15 @@ def _varies(blocks: list[Array], method: Method) -> Array:
 def _corrected(tests: pd.DataFrame, alpha: float) -> pd.DataFrame:
     strict = tests["family"].isin([PRIMARY, FOLLOW_UP])
     tests["correction"] = np.where(strict, *_CORRECTIONS)
-    p = tests["p"].to_numpy()
-    corrected, size = np.full(len(p), np.nan), np.zeros(len(p), dtype=int)
-    families: Mapping[Any, Array] = tests.groupby(
-        ["task", "compare", "family", "correction"]
-    ).indices
+    raw = tests[["p", "least_p"]].to_numpy()
+    corrected, size = np.full(raw.shape, np.nan), np.zeros(len(raw), dtype=int)
+    families: Any = tests.groupby(["task", "compare", "family", "correction"]).indices
     for key, rows in families.items():
-        tested = rows[np.isfinite(p[rows])]
-        corrected[tested], size[rows] = _CORRECTIONS[key[-1]](p[tested]), len(tested)
-    tests = tests.assign(p_corrected=corrected, family_size=size, significant=corrected < alpha)
+        tested = rows[np.isfinite(raw[rows, 0])]
+        corrected[tested] = np.column_stack([_CORRECTIONS[key[-1]](p) for p in raw[tested].T])
+        size[rows] = len(tested)
+    p, least = corrected.T
+    tests = tests.assign(
+        p_corrected=p, least_p_corrected=least, family_size=size, significant=p < alpha
+    )
     return tests.astype({"n_a": "Int64", "n_b": "Int64"})

@@ -34,7 +34,7 @@ def wilson(share: Array | float, count: Array | float) -> tuple[Array, Array]:
 
 
 def newcombe(share: Array, m: int, n: int) -> tuple[Array, Array]:
-    """Newcombe's (2006, method 5) interval for the chance that one sample's value is the greater."""
+    """Newcombe's (2006, method 5) interval for the chance that one sample's value is higher."""
     near = np.array([share, share])
     far = np.zeros_like(near) + np.array([[0.0], [1.0]])
     for _ in range(24):

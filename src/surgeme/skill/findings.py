@@ -18,6 +18,7 @@ from surgeme.skill.classification import classify
 from surgeme.skill.clustering import cluster
 from surgeme.skill.comparisons import compare
 from surgeme.skill.features import check_names, expand, named_columns
+from surgeme.skill.summaries import Summary
 from surgeme.skill.table import Column, MetricTable, in_order, metric_table
 
 #: Time, economy and safety: few, so that a small study keeps some power after correction.
@@ -32,6 +33,7 @@ class Findings:
     table: MetricTable  # the finished trials' metrics that describe the surgeon
     primary: tuple[Column, ...]
     comparisons: pd.DataFrame
+    summaries: tuple[tuple[Summary, ...], ...]  # of each level, for each row of `comparisons`
     validation: dict[str, Any]
     notes: tuple[str, ...]  # what was left out or could not be done
     catalogue: Mapping[str, Any]  # of metrics, by name
@@ -69,7 +71,8 @@ def study_findings(
         "notes": list(notes),
     }
     comparisons = compare(outcomes, set(primary), settings)
-    return Findings(outcomes, tuple(primary), comparisons, validation, notes, catalogue)
+    summaries = tuple(comparisons.pop("summaries"))
+    return Findings(outcomes, tuple(primary), comparisons, summaries, validation, notes, catalogue)
 
 
 def _validation(table: MetricTable, settings: AnalysisSettings, mapper: Mapper) -> dict[str, Any]:
@@ -124,9 +127,9 @@ def _design_notes(table: MetricTable) -> Iterator[str]:
         yield "No finished trial was measured, so nothing could be compared."
         return
     if len(set(table.design["surgeon"])) == 1:
-        yield "All trials are of one surgeon. Repeated trials are not more people, so nothing can be tested."
+        yield "Nothing can be tested with one surgeon: repeated trials are not more people."
     elif not (groups := table.levels("group")):
-        yield "No trial has a group, so no groups were compared. Add a group column to the trials sheet."
+        yield "No trial has a group. To compare groups, add a group column to the trials sheet."
     elif len(groups) == 1:
         yield f"There is only one group, {groups[0]}, so no groups were compared."
     elif not _strata(table, "group"):

@@ -1,0 +1,1 @@
+"""Drawings on one Axes each, from plain arrays."""
