@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 from surgeme.core.errors import InputError
 from surgeme.core.settings import Settings
 from surgeme.core.types import PathArg
+from surgeme.io.paths import locate
 from surgeme.io.text import decode, read_bytes
 
 
@@ -21,7 +23,19 @@ def read_settings(path: PathArg) -> Settings:
             f"{error}. Put text in straight quotes, use a decimal point, and write paths with /.",
             path,
         ) from None
-    return _validated(data, path)
+    settings, folder = validated(data, path), Path(path).absolute().parent
+    files = {key: str(locate(folder, str(name))) for key, name in named_files(settings).items()}
+    return changed(settings, files)
+
+
+def named_files(settings: Settings) -> dict[str, Path]:
+    """The files that the settings name, by dotted key. In a file they are relative to it."""
+    names = {
+        "anatomy.lumen": settings.anatomy.lumen,
+        "video.empty": settings.video.empty,
+        "gestures.model": settings.gestures.model,
+    }
+    return {key: Path(name) for key, name in names.items() if name and name.lower() != "auto"}
 
 
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
@@ -36,10 +50,10 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
         for table in tables:
             section = section.setdefault(table, {})
         section[name] = value
-    return _validated(data, None)
+    return validated(data)
 
 
-def _validated(data: dict[str, Any], path: PathArg | None) -> Settings:
+def validated(data: dict[str, Any], path: PathArg | None = None) -> Settings:
     try:
         return Settings.model_validate(data)
     except ValidationError as error:

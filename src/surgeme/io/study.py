@@ -30,6 +30,7 @@ SETTING_COLUMNS = {
     "force_offset": "force.offset",
     "master_offset": "master.offset",
     "motion_offset": "motion.offset",
+    "video_offset": "video.offset",
     "rate": "motion.rate",
     "force_rate": "force.rate",
     "pixel_size": "pixel_size",

@@ -98,6 +98,8 @@ def occurrences(
 
 
 def _applies(metric: Metric, tool: Tool) -> bool:
+    if metric.when and not metric.when(tool):
+        return False
     if not metric.needs:  # time belongs to the instruments, not to each sensor beside them
         return "position" in tool.stream.channels or not tool.recording.tools
     paired = metric.hands == 1 or tool.partner is not None

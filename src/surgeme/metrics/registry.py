@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Literal
 from surgeme.core.errors import InputError
 
 if TYPE_CHECKING:
-    from surgeme.metrics.window import Window
+    from surgeme.metrics.window import Tool, Window
 
 ENTRY_POINT = "surgeme.metrics"
-MODULES = ("timing", "path", "smoothness", "hands", "force")
+MODULES = ("timing", "path", "smoothness", "hands", "force", "wire")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Metric:
     title: str
     source: str
     description: str
+    when: Callable[["Tool"], bool] | None = None
 
     def __call__(self, window: "Window") -> float:
         return self.function(window)
@@ -43,13 +44,15 @@ def metric(
     hands: Literal[1, 2] = 1,
     title: str | None = None,
     source: str = "",
+    when: Callable[["Tool"], bool] | None = None,
 ) -> Callable[[Callable[["Window"], float]], Metric]:
     """Turn a function of a `Window` into a metric. It may raise `Unmeasurable`.
 
     `unit` may name a channel's unit, as in "{position}/s". The metric is measured on each tool
     that has the channels in `needs`; the first of them decides how much of the time was valid.
     A `total` can only grow with more samples, and so is missing when too many were lost. With
-    `hands=2` it is measured once for two tools, the second being `window.partner`.
+    `hands=2` it is measured once for two tools, the second being `window.partner`. `when`
+    limits it to the tools for which it returns true.
     """
 
     def make(function: Callable[["Window"], float]) -> Metric:
@@ -57,8 +60,9 @@ def metric(
         heading = title or key.replace("_", " ").capitalize()
         description = " ".join((getdoc(function) or "").split())
         return Metric(
-            key, function, unit, tuple(needs), better, total, hands, heading, source, description
-        )
+            key, function, unit, tuple(needs), better, total, hands, heading, source, description,
+            when,
+        )  # fmt: skip
 
     return make
 

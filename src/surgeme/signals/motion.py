@@ -1,6 +1,7 @@
 """A tool's movement between gaps: its path, speed and higher derivatives."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Motion:
         )
         self.time = np.concatenate([[], *(time for time, _ in self._grids)])
         ends = np.cumsum([0, *(len(time) for time, _ in self._grids)]).tolist()
-        self.runs = [slice(a, b) for a, b in zip(ends, ends[1:], strict=False)]
+        self.runs = [slice(a, b) for a, b in pairwise(ends)]
         self.steps = np.diff(self.time)
         self.steps[[run.start - 1 for run in self.runs[1:]]] = 0
 
