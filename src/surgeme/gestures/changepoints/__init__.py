@@ -1,0 +1,1 @@
+"""Boundaries without labels: one Gaussian cost, and the searches that share it."""

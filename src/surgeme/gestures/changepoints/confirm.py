@@ -1,0 +1,81 @@
+"""Drop the boundaries that autocorrelation alone explains.
+
+Stationary noise that is smooth enough looks piecewise to any cost that takes samples as
+independent. So a boundary stays only if, in some channel, the stretches on its two sides are
+predicted from their own past clearly better by two autoregressions than by one.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from surgeme.core.types import Array
+from surgeme.gestures.changepoints.frames import Channel
+
+#: Each predictor is the mean of the frames between two of these distances into the past.
+_LAGS = (0, 1, 2, 3, 5, 8, 13, 21, 34)
+_RIDGE = 1e-5
+_STRICTNESS = 4.0
+
+
+def confirm(channels: list[Channel], boundaries: Array) -> Array:
+    """The boundaries (in frames) that are left when the unconvincing go, weakest first."""
+    length = len(channels[0].seen)
+    needed = _STRICTNESS * np.log(length * len(channels))
+    moments = [_moments(channel, np.r_[0, boundaries, length]) for channel in channels]
+    while len(boundaries):
+        evidence = np.max([_gains(columns) for columns in moments], axis=0)
+        # Neighbours share a stretch, so only one of the two can go in a round.
+        around = np.r_[np.inf, evidence, np.inf]
+        weak = (evidence < needed) & (evidence < around[:-2]) & (evidence <= around[2:])
+        if not weak.any():
+            break
+        boundaries = boundaries[~weak]
+        firsts = np.flatnonzero(np.r_[True, ~weak])
+        moments = [[np.add.reduceat(m, firsts) for m in columns] for columns in moments]
+    return boundaries
+
+
+def _moments(channel: Channel, edges: Array) -> list[Array]:
+    """For each column and stretch, the products of [1, earlier columns, its past, itself]."""
+    usable, result = _usable(channel.seen), []
+    for index, column in enumerate(channel.values.T):
+        total = np.r_[np.zeros(_LAGS[-1] + 1), column].cumsum()
+        back = [total[_LAGS[-1] - lag :][: len(column)] for lag in _LAGS]
+        past = [
+            (near - far) / n for (near, far), n in zip(pairwise(back), np.diff(_LAGS), strict=True)
+        ]
+        rows = np.array([np.ones(len(column)), *channel.values.T[:index], *past, column]) * usable
+        result.append(np.array([rows[:, a:b] @ rows[:, a:b].T for a, b in pairwise(edges)]))
+    return result
+
+
+def _usable(seen: Array) -> Array:
+    """The frames whose recent past was observed: the longer a gap, the longer its shadow."""
+    usable = seen.copy()
+    usable[: _LAGS[-1]] = usable[-1] = False  # the last frame may be short of samples
+    changes = np.flatnonzero(np.diff(np.r_[True, seen, True]))
+    for start, end in changes.reshape(-1, 2):
+        usable[end : end + min(2 * (end - start - 1), _LAGS[-1])] = False
+    return usable
+
+
+def _gains(columns: list[Array]) -> Array:
+    """For each boundary, how much better the two stretches score apart than together."""
+    gains = np.zeros(len(columns[0]) - 1)
+    for moments in columns:
+        apart = _scores(moments)
+        gains += _scores(moments[:-1] + moments[1:]) - apart[:-1] - apart[1:]
+    counts = columns[0][:, 0, 0]
+    return np.where(np.minimum(counts[:-1], counts[1:]) > 3, gains, 0.0)
+
+
+def _scores(moments: Array) -> Array:
+    """Each stretch's corrected Akaike criterion, at the number of predictors that suits it."""
+    size = moments.shape[1]
+    count = np.maximum(moments[:, :1, 0], 1)
+    last = np.linalg.cholesky(moments + _RIDGE * count[..., None] * np.eye(size))[:, -1]
+    residual = np.cumsum(last[:, :0:-1] ** 2, axis=1)[:, ::-1]  # after 1, 2, … predictors
+    parameters = np.arange(2, size + 1)
+    optimism = 2 * parameters * count / np.maximum(count - parameters - 1, 1e-3)
+    return np.asarray((count * np.log(residual / count) + optimism).min(axis=1))
