@@ -1,0 +1,1 @@
+"""The parts of the default tracker, which `surgeme.vision.tracker` puts together."""

@@ -1,0 +1,107 @@
+"""Which curve is the wire and which end is its tip, decided over the whole video at once."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from surgeme.core.track import transform
+from surgeme.core.types import Array
+from surgeme.vision.tracking.ridges import compiled
+from surgeme.vision.tracking.sightings import Sighting
+
+_REFERENCES = 24  # curves against which an end's wandering is measured
+_SWITCH = 12.0  # the cost of turning the wire round, or of leaping to another line
+_MANUAL = 200.0  # the cost of disagreeing with a manual point
+
+
+class Options(NamedTuple):
+    """A row for each way to read a curve: twice a sighting, once in either direction."""
+
+    frame: Array
+    shape: Array  # in the frame's pixels, ending at the tip
+    outline: Array  # a few of those points, in the scene
+    weight: Array
+    width: Array
+    clarity: Array  # this and the rest are the tip's
+    sharpness: Array
+    cover: Array
+    margin: Array
+
+
+def options_of(seen: Sequence[Sequence[Sighting]], to_scene: Array) -> Options:
+    frame = np.repeat(np.arange(len(seen)), [2 * len(found) for found in seen])
+    shape, weight, width, *ends = map(np.array, zip(*(s for f in seen for s in f), strict=True))
+    shape = np.stack([shape[:, ::-1], shape], axis=1).reshape(-1, *shape.shape[1:])
+    outline = np.ascontiguousarray(transform(to_scene[frame], shape[:, ::7]))
+    return Options(frame, shape, outline, weight.repeat(2), width.repeat(2), *map(np.ravel, ends))
+
+
+def choose(options: Options, entry: Array | None, manual: Mapping[int, Array]) -> Array:
+    """One row of `options` for each frame that has any. `entry` is in the scene."""
+    starts = np.flatnonzero(np.diff(options.frame, prepend=-1, append=-1))
+    heaviest = options.weight[starts[:-1]].repeat(np.diff(starts))
+    cost = np.log(heaviest / options.weight)
+    likeness = _tip_likeness(options, starts[:-1])
+    if entry is not None:
+        likeness += 3 * np.log(np.linalg.norm(options.outline[:, -1] - entry, axis=1) + 10)
+        near = np.linalg.norm(options.outline - entry, axis=2).min(axis=1)
+        cost += np.log(near + 50)
+    cost -= 0.25 * np.clip(likeness - likeness.reshape(-1, 2)[:, ::-1].ravel(), -4, 4)
+    for frame, point in manual.items():
+        rows = np.flatnonzero(options.frame == frame)
+        off = np.linalg.norm(options.shape[rows, -1] - point, axis=1)
+        cost[rows] += _MANUAL * off / (off + 20 * options.width[rows])
+    return _cheapest(cost, options.outline, starts, float(np.median(options.width)))
+
+
+def _tip_likeness(options: Options, best: Array) -> Array:
+    """A tip wanders, stops sharply and lies inside the picture. An entry stays, or fades out."""
+    tips, width = options.outline[:, -1], options.width
+    ends = options.outline[best][:, [0, -1]]
+    change = np.abs(np.diff(ends.sum(axis=1), axis=0, prepend=ends[:1].sum(axis=1))).sum(axis=1)
+    # Spread over the movement rather than over time, so that a parked wire counts once.
+    travelled = np.cumsum(np.minimum(change, 20) + 0.05)
+    picks = np.searchsorted(travelled, np.linspace(0, travelled[-1], _REFERENCES + 2)[1:-1])
+    wander = np.zeros(len(tips))
+    for outline in options.outline[best[picks]]:
+        wander += np.log1p(_distance_to(outline, tips) / (2 * width)) / _REFERENCES
+    inside = np.minimum(options.margin / (4 * width), 1)
+    return (
+        2 * wander + 2 * options.sharpness + 4 * inside + 0.2 * np.log(options.margin.clip(0) + 20)
+    )
+
+
+def _distance_to(line: Array, points: Array) -> Array:
+    corners, at = line @ [1, 1j], (points @ [1, 1j])[:, None]
+    steps = np.diff(corners) + 1e-9
+    along = ((at - corners[:-1]) / steps).real.clip(0, 1)
+    return np.abs(corners[:-1] + along * steps - at).min(axis=1)
+
+
+@compiled
+def _cheapest(cost: Array, outline: Array, starts: Array, width: float) -> Array:
+    """Viterbi's path. A step costs more the further the two ends move."""
+    total, before = cost.copy(), np.zeros(len(cost), np.int64)
+    for k in range(1, len(starts) - 1):
+        for row in range(starts[k], starts[k + 1]):
+            least = 1e300
+            for old in range(starts[k - 1], starts[k]):
+                a, b = outline[row], outline[old]
+                tip = np.hypot(a[-1, 0] - b[-1, 0], a[-1, 1] - b[-1, 1])
+                base = np.hypot(a[0, 0] - b[0, 0], a[0, 1] - b[0, 1])
+                along = (a[-1, 0] - a[0, 0]) * (b[-1, 0] - b[0, 0])
+                along += (a[-1, 1] - a[0, 1]) * (b[-1, 1] - b[0, 1])
+                step = _SWITCH * (tip / (tip + 30 * width) + 0.5 * base / (base + 30 * width))
+                step += _SWITCH * (along < 0)
+                if total[old] + step < least:
+                    least, before[row] = total[old] + step, old
+            total[row] += least
+    path = np.empty(len(starts) - 1, np.int64)
+    path[-1] = starts[-2]
+    for row in range(starts[-2], starts[-1]):
+        if total[row] < total[path[-1]]:
+            path[-1] = row
+    for k in range(len(path) - 1, 0, -1):
+        path[k - 1] = before[path[k]]
+    return path
