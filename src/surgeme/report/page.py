@@ -19,7 +19,15 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (words.number, words.fixed, words.p_value, words.percent, counted, listed)
+    filters = (
+        words.number,
+        words.fixed,
+        words.p_value,
+        words.percent,
+        words.prose,
+        counted,
+        listed,
+    )
     environment.filters.update({function.__name__: function for function in filters})
     environment.globals["version"] = __version__
     return environment

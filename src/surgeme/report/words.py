@@ -1,6 +1,9 @@
 """Numbers and names as a reader would write them."""
 
 import math
+from collections.abc import Iterable
+
+from surgeme.core.words import listed
 
 MISSING = "–"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -48,3 +51,9 @@ def p_equals(p: float) -> str:
 def percent(value: float | None) -> str:
     """Of a value that is in % already."""
     return MISSING if value is None else f"{value:.0f}%"
+
+
+def prose(titles: Iterable[str], most: int = 30) -> str:
+    """Distinct titles listed within a sentence, so without their capitals; SPARC keeps its own."""
+    distinct = dict.fromkeys(titles)
+    return listed((t if t[1:2].isupper() else t[:1].lower() + t[1:] for t in distinct), most)

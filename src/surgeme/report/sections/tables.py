@@ -1,0 +1,106 @@
+"""Every whole-trial and stage comparison, and how much each metric owes to time alone."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from surgeme.pipeline.results import Results
+from surgeme.report.gallery import Gallery, Picture
+from surgeme.report.names import Names
+from surgeme.report.outline import MOST_DRAWN, Task, names_of, tasks_of
+from surgeme.report.style import MUTED, PALETTE, RULE, dots, legend, panels
+from surgeme.report.tabulate import (
+    MOST_ROWS,
+    QUESTIONS,
+    Table,
+    Test,
+    affordable,
+    comparison_table,
+    exploratory_tables,
+    grouped,
+    tests_of,
+)
+from surgeme.report.words import short
+from surgeme.skill.comparisons import (
+    EXPLORATORY,
+    FOLLOW_UP,
+    PRIMARY,
+    PSEUDO_REPLICATED,
+    with_duration,
+)
+
+TITLE = "Comparisons"
+_MOSTLY_TIME = 0.8
+_CLOCKS = ("duration", "elapsed_time")
+_FAMILIES = {
+    PRIMARY: "Primary metrics",
+    FOLLOW_UP: "Primary metrics, pair by pair",
+    PSEUDO_REPLICATED: "Pseudo-replicated t-tests of trials",
+}
+
+
+def context(results: Results, gallery: Gallery) -> dict[str, Any] | None:
+    names, settings = names_of(results), results.study.settings.analysis
+    families = [*_FAMILIES, EXPLORATORY["all"], EXPLORATORY["stage"]]
+    tests = grouped(tests_of(results.findings, families), lambda test: test.task)
+    tasks = [task for task in tasks_of(results) if task.table.columns]
+    parts = []
+    for i, task in enumerate(tasks):
+        own = tests.get(task.name, [])
+        tables, cut = affordable(
+            _tables(task, own, settings.summary, names), MOST_ROWS // len(tasks)
+        )
+        picture, timed = _against_time(task, names, gallery) if i < MOST_DRAWN else (None, [])
+        parts.append(
+            {"title": task.title, "tables": tables, "cut": cut, "picture": picture, "timed": timed}
+        )
+    if not parts:
+        return None
+    return {"tasks": parts, "compared": bool(tests), "settings": settings, "mostly": _MOSTLY_TIME}
+
+
+def _tables(task: Task, tests: Sequence[Test], summary: str, names: Names) -> Iterator[Table]:
+    for family, title in _FAMILIES.items():
+        trials = family == PSEUDO_REPLICATED
+        own = [t for t in tests if t.family == family and (t.kind == "all" or not trials)]
+        for compare, rows in grouped(own, lambda test: test.compare).items():
+            table = comparison_table(f"{title} · {QUESTIONS[compare].lower()}", rows, names)
+            yield table._replace(folded=family != PRIMARY and len(rows) > 12)
+    for kind in ("all", "stage"):
+        for i, table in enumerate(exploratory_tables(task.table, tests, kind, summary, names)):
+            yield table._replace(folded=kind != "all" or i > 0 or bool(task.title and tests))
+
+
+def _against_time(task: Task, names: Names, gallery: Gallery) -> tuple[Picture | None, list[str]]:
+    """A dot for each metric and tool, and the names of those that mostly measure time."""
+    table = task.table.keep(column for column in task.table.columns if column.kind == "all")
+    pairs = zip(table.columns, with_duration(table).tolist(), strict=True)
+    known = [(c, rho) for c, rho in pairs if np.isfinite(rho) and c.metric not in _CLOCKS]
+    if not known:
+        return None, []
+    by_metric = grouped(known, lambda pair: pair[0].metric)
+    means = {metric: np.mean([rho for _, rho in own]) for metric, own in by_metric.items()}
+    order = sorted(means, key=lambda metric: -abs(means[metric]))
+    figure, (axes,) = panels(1, 1, 0.145 * len(order) + 0.1, left=2.0, top=0.3)
+    for edge in (-1, 1):
+        axes.axvspan(edge * _MOSTLY_TIME, edge, color="#fbeee6", linewidth=0)
+    axes.hlines(range(len(order)), -1, 1, color=RULE, linewidth=0.4)
+    axes.axvline(0, color=RULE, linewidth=0.8)
+    tools = grouped(known, lambda pair: names.tool(pair[0]))
+    key = dict(zip(filter(None, tools), [*PALETTE[7:5:-1], *PALETTE[8:]], strict=False))
+    for tool, own in tools.items():
+        rows = [order.index(column.metric) for column, _ in own]
+        dots(axes, [rho for _, rho in own], rows, key.get(tool, MUTED), 5.5, clip_on=False)
+    for row, metric in enumerate(order):
+        axes.text(
+            -1.04, row, short(names.metric(metric), 36), ha="right", va="center_baseline", size=7.5
+        )
+    axes.set(xlim=(-1, 1), ylim=(len(order) - 0.3, -0.7), xlabel="Spearman's ρ with duration")
+    axes.yaxis.set_visible(False)
+    axes.spines["left"].set_visible(False)
+    if key:
+        legend(figure, key)
+    caption = f"Each metric's rank correlation with duration, over the {len(table):,} finished trials. In the shaded bands a metric says little that a stopwatch would not."
+    picture = gallery.add(task.named("correlation with duration"), figure, task.named(caption))
+    return picture, [names.metric(m) for m in order if abs(means[m]) >= _MOSTLY_TIME]
