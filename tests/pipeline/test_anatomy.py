@@ -83,7 +83,8 @@ def test_track_columns_are_in_the_scene_and_empty_where_lost():
     assert np.quantile(np.abs(columns["wall_distance"] - true)[3:], 0.9) < 1
     colliding = CLIP.collision_spans.codes(CLIP.time, ["collision"]) + 1
     assert np.mean(columns["collision"] == colliding) > 0.95
-    assert wall_columns(CLIP.truth, Settings()) == {}
+    tip_only = replace(CLIP.truth, shape=CLIP.truth.shape * np.nan)
+    assert np.isnan(wall_columns(tip_only, Settings(), CLIP.lumen)["collision"]).all()
 
 
 def test_a_mask_of_the_wrong_size_is_refused():

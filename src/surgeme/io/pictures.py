@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -48,10 +49,19 @@ def read_mask(path: PathArg) -> Array:
     return np.asarray(level > 0.5)
 
 
+def picture_format(path: PathArg) -> str:
+    """The format for an output's name. Call it before long work, to refuse a bad name early."""
+    name = Image.registered_extensions().get(Path(path).suffix.lower())
+    if name is None or name not in _FORMATS:
+        raise InputError("a picture's name must end in .png, .jpg, .tif or .bmp.", path)
+    return name
+
+
 def write_picture(path: PathArg, picture: Array) -> None:
     """Save a grey or RGB picture in 8 bits, or a mask, in the format that the name implies."""
+    image = Image.fromarray(picture * np.uint8(255) if picture.dtype == bool else picture)
     with replacing(path) as scratch:
-        Image.fromarray(picture * np.uint8(255) if picture.dtype == bool else picture).save(scratch)
+        image.save(scratch, picture_format(path))
 
 
 def count_pages(path: PathArg) -> int:

@@ -49,7 +49,7 @@ def recognise(path: Path, head: str) -> bool:
 
 
 def read(path: Path, source: Source) -> Recording:
-    """The tip in the scene: on the rectified screen, or without camera shake, if the file has it."""
+    """The tip in the scene: on the rectified screen or without camera shake, if it is there."""
     table = read_table(path, having({"x"}, {"y"}, {"status"}), sheet=source.sheet)
     position = _position(table, "")
     position[statuses(table) == "lost"] = np.nan

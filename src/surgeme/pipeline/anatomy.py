@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from surgeme.core.errors import InputError, Unmeasurable, suggest
 from surgeme.core.recording import Recording
 from surgeme.core.segments import Segments
@@ -61,16 +63,13 @@ def find_lumen(track: Track, settings: Settings, lumen: LumenArg = None) -> Arra
         raise InputError(f"No lumen: {reason}.") from None
 
 
-def wall_columns(track: Track, settings: Settings, lumen: LumenArg = None) -> dict[str, Array]:
-    """A track's `wall_distance` (scene pixels) and `collision` (0 or 1); none with no lumen."""
-    mask = find_lumen(track, settings, lumen)
-    if mask is None:
-        return {}
-    distances = distance_map(mask)
-    collisions = _collisions(_tracked_wire(track), distances, settings.anatomy)
+def wall_columns(track: Track, settings: Settings, lumen: Array) -> dict[str, Array]:
+    """A track's `wall_distance` (scene pixels) and `collision` (0 or 1; NaN with no shapes)."""
+    distances, wire = distance_map(lumen), _tracked_wire(track)
+    collision = _collisions(wire, distances, settings.anatomy).codes(track.time, ["collision"]) + 1
     return {
         "wall_distance": sample(distances, track.scene_tip),
-        "collision": collisions.codes(track.time, ["collision"]) + 1,
+        "collision": collision if wire.followed else np.full(len(track), np.nan),
     }
 
 
@@ -163,7 +162,7 @@ def _with_saved_columns(recording: Recording, tool: str, wire: Wire) -> Recordin
     if "wall_distance" in stream.channels and stream.unit("wall_distance") != "mm":
         pixels = stream.channels["wall_distance"]
         recording = _with_distance(recording, tool, "wall_distance", pixels)
-    if "collision" in stream.channels and len(wire):
+    if "collision" in stream.channels and stream.present("collision").any() and len(wire):
         colliding = stream.channels["collision"].ravel()[stream.valid] > 0.5
         spans = (wire.span(rows, "collision") for rows in runs(colliding, colliding))
         recording = recording.with_segments("collision", Segments(spans))

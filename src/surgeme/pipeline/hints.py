@@ -45,7 +45,7 @@ def trial_hints(trial: Trial, video: VideoFile) -> Hints:
         entry=settings.entry,
         manual=manual,
         empty=_empty_picture(settings, video),
-        screen=settings.screen or settings.corners is not None,
+        screen=settings.filmed,
         corners=settings.corners,
     )
 

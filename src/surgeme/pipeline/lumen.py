@@ -45,26 +45,40 @@ def choose_lumen(
     return lumen
 
 
+def given_mask(given: LumenArg, anatomy: AnatomySettings, size: tuple[int, int]) -> LumenArg:
+    """A mask read and checked at once, so that a wrong one does not cost a pass over a video."""
+    given = anatomy.lumen if given is None else given
+    if given is None or isinstance(given, np.ndarray) or _is_auto(given):
+        return given
+    return _sized(read_mask(given), size[::-1], given)
+
+
 def _is_auto(given: PathArg) -> bool:
     """A sheet's cell arrives as a path in the study's folder."""
     return Path(given).name.strip().casefold() == "auto" and not Path(given).is_file()
 
 
+def _sized(mask: Array, shape: tuple[int, ...], file: PathArg | None) -> Array:
+    if mask.shape != shape:
+        raise InputError(
+            f"the lumen mask is {mask.shape[1]}×{mask.shape[0]} pixels, but the picture is "
+            f"{shape[1]}×{shape[0]}. Paint it on the picture from `surgeme track --save-scene`.",
+            file,
+        )
+    return mask
+
+
 def _fitting(mask: Array, wire: Wire, background: Array | None, file: PathArg | None) -> Array:
     if mask.ndim != 2:
         raise InputError("a lumen must be an array of rows and columns, true inside the vessel.")
-    size = f"the lumen mask is {mask.shape[1]}×{mask.shape[0]} pixels"
-    if background is not None and mask.shape != background.shape:
-        raise InputError(
-            f"{size}, but the picture is {background.shape[1]}×{background.shape[0]}. Draw it on "
-            "a frame of this video (for a filmed screen, on the rectified picture).",
-            file,
-        )
+    if background is not None:
+        return _sized(mask, background.shape, file)
     beyond = ((wire.tip < -1) | (wire.tip > mask.shape[::-1])).any(axis=1)
-    if background is None and beyond.sum() > 0.05 * len(wire):
+    if beyond.sum() > 0.05 * len(wire):
         raise InputError(
-            f"{size}, and the tip goes beyond it. Give a mask of the size of the picture that "
-            "was tracked, and check the unit and the pixel size.",
+            f"the lumen mask is {mask.shape[1]}×{mask.shape[0]} pixels, and the tip goes beyond "
+            "it. Give a mask of the size of the picture that was tracked, and check the unit and "
+            "the pixel size.",
             file,
         )
     return mask

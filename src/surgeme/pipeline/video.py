@@ -1,15 +1,14 @@
 """A trial's video, tracked once and then kept, as a track or as a recording."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
 
 from surgeme.core.errors import InputError
-from surgeme.core.frames import Frame
 from surgeme.core.recording import Recording
 from surgeme.core.scene import Scene
 from surgeme.core.stream import Stream
@@ -23,11 +22,14 @@ from surgeme.pipeline.hints import drawn_shapes, manual_tips, require_frames, tr
 from surgeme.vision.annotations import with_shapes
 from surgeme.vision.repeats import hold_repeats
 
+T = TypeVar("T")
+
 NO_WIRE = (
     "no wire was found. If there is one, point to it with --tip, --entry, --region or --empty "
     "(the same keys under [video] in the settings)."
 )
 _KIND = "track"
+_NOT_IN_KEY = {"view_only", "offset", "empty", "tip", "tip_frame"}  # the last three count by value
 
 
 def open_trial_video(trial: Trial) -> VideoFile:
@@ -69,19 +71,29 @@ def video_recording(
     return Recording({"tip": stream}, scene=scene, format="video", notes=track.notes)
 
 
+def counted_frames(
+    frames: Iterable[T], expected: int | None, task: str, progress: Progress
+) -> Iterator[T]:
+    """The frames, reporting on the way. A header's count may prove too small."""
+    done = 0
+    for done, frame in enumerate(frames, 1):
+        if done % 16 == 1:
+            progress(task, done, expected if expected and done <= expected else None)
+        yield frame
+    progress(task, done, done)
+
+
 def _key(trial: Trial) -> str:
     settings = trial.settings.video
-    video = trial.files["video"]
     empty = Path(settings.empty) if settings.empty else None
-    own = settings.model_dump(
-        mode="json", exclude={"view_only", "offset", "empty", "tip", "tip_frame"}
-    )
-    return fingerprint(video, empty, own, sorted(manual_tips(trial).items()))
+    own = settings.model_dump(mode="json", exclude=_NOT_IN_KEY)
+    return fingerprint(trial.files["video"], empty, own, sorted(manual_tips(trial).items()))
 
 
 def _tracked(trial: Trial, progress: Progress) -> Track:
     settings, video = trial.settings.video, open_trial_video(trial)
-    hints, frames = trial_hints(trial, video), _counted(video, progress)
+    hints = trial_hints(trial, video)
+    frames = counted_frames(video, video.expected_frames, "Tracking", progress)
     if share := thread_share():
         cv2.setNumThreads(share)
     if settings.method == "auto":
@@ -103,15 +115,6 @@ def _tracked(trial: Trial, progress: Progress) -> Track:
         pixel_size=None if track.screen else video.pixel_size,
     )
     return hold_repeats(track)
-
-
-def _counted(video: VideoFile, progress: Progress) -> Iterator[Frame]:
-    done, total = 0, video.expected_frames
-    for done, frame in enumerate(video, 1):
-        if done % 16 == 1:
-            progress("Tracking", done, total if total and done <= total else None)
-        yield frame
-    progress("Tracking", done, done)
 
 
 def _finished(state: dict[str, Any], trial: Trial) -> Track:

@@ -4,7 +4,8 @@ Each is made afresh at a known tip. Given a later frame, it answers with the tip
 or with None, and then goes on looking from where it last saw the tip.
 """
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import Protocol, TypeAlias
 
 import cv2
 import numpy as np
@@ -17,6 +18,10 @@ _HALF = 10  # pixels from the centre to the edge of the patch that stands for th
 
 class Follower(Protocol):
     def follow(self, grey: Array) -> tuple[Array, float] | None: ...
+
+
+#: From a frame and the tip in it.
+Start: TypeAlias = Callable[[Array, Array], Follower]
 
 
 class CornerFollower:
@@ -72,6 +77,13 @@ class CorrelationFollower:
         self.tip = self.tip + np.array([_summit(scores[y], x), _summit(scores[:, x], y)]) - REACH
         self._template = _patch(grey, self.tip, _HALF)
         return self.tip, min(best, 1.0)
+
+
+FOLLOWERS: dict[str, Start] = {
+    "shi-tomasi": CornerFollower,
+    "lucas-kanade": FlowFollower,
+    "ncc": CorrelationFollower,
+}
 
 
 def _patch(grey: Array, centre: Array, half: int) -> Array:

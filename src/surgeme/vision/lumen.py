@@ -20,6 +20,12 @@ def lumen_from_outlines(outlines: Sequence[Sequence[Point]], shape: tuple[int, .
     return canvas.astype(bool)
 
 
+def lumen_outlines(lumen: Array) -> list[Array]:
+    """The other way: a closed line of points round each part and each hole."""
+    contours, _ = cv2.findContours(lumen.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    return [np.concatenate([line, line[:1]])[:, 0].astype(float) for line in contours]
+
+
 def lumen_from_threshold(
     background: Array,
     threshold: float,

@@ -7,6 +7,7 @@ import numpy as np
 
 from surgeme.core.track import Track, transform
 from surgeme.core.types import Array
+from surgeme.vision.lumen import lumen_outlines
 
 _WIRE, _LUMEN, _TRAIL = (86, 180, 233), (0, 200, 140), (240, 228, 66)
 _STATUS = {"tracked": (240, 228, 66), "manual": (240, 140, 220), "lost": (255, 110, 70)}
@@ -32,7 +33,7 @@ def overlaid(
             _line(canvas, transform(to_picture, outline), _LUMEN, scale)
         _line(canvas, track.shape[n], _WIRE, scale)
         _line(canvas, transform(to_picture, path[starts[n] : n + 1]), _TRAIL, scale)
-        colliding = collision is not None and bool(collision[n])
+        colliding = collision is not None and bool(collision[n] == 1)
         colour = _COLLISION if colliding else _STATUS[status[n]]
         if status[n] != "lost":
             centre = _fixed(track.tip[n]).tolist()
@@ -45,13 +46,7 @@ def overlaid(
 def _outlines(track: Track, lumen: Array | None) -> list[Array]:
     masks = [] if lumen is None else [lumen]
     masks += [np.ones(track.background.shape)] if track.screen else []
-    return [
-        np.concatenate([contour, contour[:1]])[:, 0].astype(float)
-        for mask in masks
-        for contour in cv2.findContours(
-            mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
-        )[0]
-    ]
+    return [outline for mask in masks for outline in lumen_outlines(mask)]
 
 
 def _fixed(points: Array) -> Array:

@@ -1,6 +1,6 @@
 """A track by one of the papers' methods, which a person restarts wherever it fails."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -13,12 +13,10 @@ from surgeme.core.frames import Frame
 from surgeme.core.scene import Point
 from surgeme.core.track import SHAPE_POINTS, Track
 from surgeme.core.types import Array
-from surgeme.vision.followers import CornerFollower, CorrelationFollower, FlowFollower, Follower
+from surgeme.vision.followers import FOLLOWERS, CornerFollower, Follower, Start
 from surgeme.vision.hints import Hints
 from surgeme.vision.screen import ScreenFollower
 from surgeme.vision.tracker import track_wire
-
-Start = Callable[[Array, Array], Follower]
 
 _OPENING = 60  # frames in which the default tracker looks for a first tip, if none is given
 _SAMPLES = 16  # at most this many frames, spread over the video, make the background
@@ -29,11 +27,7 @@ def track_tip(
     frames: Iterable[Frame], hints: Hints, method: str, threshold: float | None = None
 ) -> Track:
     """The tip alone, followed from the first frame and afresh from each manual point."""
-    starts: dict[str, Start] = {
-        "shi-tomasi": partial(CornerFollower, threshold=threshold),
-        "lucas-kanade": FlowFollower,
-        "ncc": CorrelationFollower,
-    }
+    start = FOLLOWERS[method] if threshold is None else partial(CornerFollower, threshold=threshold)
     frames, seeds, notes = iter(frames), dict(hints.manual), []
     if seeds.get(0) is None:
         opening = list(islice(frames, _OPENING))
@@ -43,7 +37,7 @@ def track_tip(
         notes += [f"{method} started from the default tracker's tip in frame {n}." for n in found]
         frames, seeds = chain(opening, frames), found | seeds
     scene = _Scene(hints)
-    rows = np.array(list(_rows(frames, seeds, starts[method], hints, scene)))
+    rows = np.array(list(_rows(frames, seeds, start, hints, scene)))
     return Track(
         time=rows[:, 0],
         tip=rows[:, 1:3],

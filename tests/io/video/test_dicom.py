@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import gdcm
 import numpy as np
+import pydicom
 import pytest
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
@@ -192,8 +195,17 @@ def test_a_damaged_header_is_refused_without_quoting_it(tmp_path):
 def test_nothing_of_the_patient_reaches_the_outputs(tmp_path, run):
     path = save(tmp_path / "a.dcm", run_of(), BurnedInAnnotation="YES")
     out, overlay = tmp_path / "t.csv", tmp_path / "o.mp4"
-    result = run("track", path, "--out", out, "--overlay", overlay, "--tip", "0,11,10",
+    result = run("track", path, "--out", out, "--overlay", overlay, "--tip", "11,10",
                  "--method", "ncc", "--json")  # fmt: skip
     assert result.exit_code == 0 and "in its pixels" in result.stdout
     for text in (result.output.encode(), out.read_bytes(), overlay.read_bytes()):
         assert b"Private^" not in text and b"PRIVATE-ID" not in text
+
+
+def test_lossy_jpeg_of_twelve_bits_matches_its_twin():
+    """Two encodings of one scan, from the files that pydicom ships."""
+    folder = Path(pydicom.__file__).parent / "data" / "test_files"
+    lossy, other = (
+        next(iter(open_video(folder / f))).grey for f in ("JPGExtended.dcm", "JPEG2000.dcm")
+    )
+    assert np.corrcoef(lossy.ravel(), other.ravel())[0, 1] > 0.95

@@ -47,6 +47,10 @@ class VideoSettings(Section):
     )
     view_only: bool = Field(False, description="Show the video in `review`, but track nothing.")
 
+    @property
+    def filmed(self) -> bool:
+        return self.screen or self.corners is not None
+
     @field_validator("method", mode="before")
     @classmethod
     def _known_method(cls, method: Any) -> str:

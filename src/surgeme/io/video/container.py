@@ -39,8 +39,11 @@ class ContainerVideo(VideoFile):
             self.expected_frames = stream.frames or round(self.duration * self.rate) or None
             self.origin = decoder.stamp(first) or 0.0
             self._stored = first.width, first.height
-            self._square = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
+            aspect = stream.sample_aspect_ratio or 1
         self._turned, self._rows, self._columns = _orientation(first)
+        self._square = round(first.width * aspect), first.height
+        if self._turned and aspect < 1:  # the stored height is the width that is shown
+            self._square = first.width, round(first.height / aspect)
         self.set_size(*self._square[:: -1 if self._turned else 1])
         name = first.format.name
         if name in _PLAIN_LUMA and name != "gray" and "j" not in name:

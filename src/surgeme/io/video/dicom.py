@@ -3,14 +3,16 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from pydicom import Dataset, dcmread
+from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut, iter_pixels, pixel_array
-from pydicom.uid import DeflatedExplicitVRLittleEndian, MPEGTransferSyntaxes
+from pydicom.uid import DeflatedExplicitVRLittleEndian, JPEGExtended12Bit, MPEGTransferSyntaxes
 from pydicom.valuerep import DT
 
 from surgeme.core.errors import InputError
@@ -19,7 +21,7 @@ from surgeme.io.video.stack import StackVideo
 
 _MAX_FRAMES = 1_000_000
 _TAGS = """
-    Rows Columns NumberOfFrames PhotometricInterpretation BurnedInAnnotation
+    Rows Columns BitsStored NumberOfFrames PhotometricInterpretation BurnedInAnnotation
     FrameTime FrameTimeVector CineRate RecommendedDisplayFrameRate
     PixelSpacing ImagerPixelSpacing PixelAspectRatio EstimatedRadiographicMagnificationFactor
     DistanceSourceToDetector DistanceSourceToPatient
@@ -40,7 +42,7 @@ class DicomVideo(StackVideo):
             )
             self._source = self._pixel_source()
             self.set_size(int(tags.Columns), int(tags.Rows))
-            count = int(tags.get("NumberOfFrames") or 1)
+            self._count = count = int(tags.get("NumberOfFrames") or 1)
             if not 0 < count <= _MAX_FRAMES:
                 raise InputError(f"claims {count} frames; the limit is {_MAX_FRAMES}.", path)
             times, stretch = self._times(count, fps), self._spacing()
@@ -50,10 +52,18 @@ class DicomVideo(StackVideo):
         self.prepare(times, stretch)
 
     def stored(self, index: int, colour: bool) -> Array:
-        syntax = self._tags.file_meta.TransferSyntaxUID.name
-        problem = f"its frames ({syntax}) cannot be decoded. Export it again, uncompressed."
+        syntax = self._tags.file_meta.TransferSyntaxUID
+        problem = f"its frames ({syntax.name}) cannot be decoded. Export it again, uncompressed."
         with _reading(self.path, problem):
+            if syntax == JPEGExtended12Bit and self._tags.BitsStored > 8:
+                return _deep_jpeg(
+                    get_frame(self._encapsulated, index, number_of_frames=self._count)
+                )
             return self._coloured(pixel_array(self._source, index=index), colour)
+
+    @cached_property
+    def _encapsulated(self) -> bytes:
+        return bytes(dcmread(self.path, specific_tags=["PixelData"]).PixelData)
 
     def in_turn(self, colour: bool) -> Iterator[Array]:
         frames = iter_pixels(self._source)
@@ -96,7 +106,7 @@ class DicomVideo(StackVideo):
         detector = _positive(
             self._find("ImagerPixelSpacing", "FramePixelDataPropertiesSequence"), 2
         )
-        if spacing:
+        if spacing and spacing != detector:  # equal values mean that it was not calibrated
             self.pixel_size = spacing[0]
         elif detector:
             magnification = self._magnification()
@@ -127,6 +137,13 @@ class DicomVideo(StackVideo):
             if tags.get(name):
                 holders += tags.get(name)[0].get(group) or []
         return next((holder.get(keyword) for holder in holders if holder.get(keyword)), None)
+
+
+def _deep_jpeg(data: bytes) -> Array:
+    """pydicom reads lossy JPEG of 12 bits only through a GPL package. FFmpeg reads it too."""
+    import av
+
+    return av.CodecContext.create("mjpeg", "r").decode(av.Packet(data))[0].to_ndarray()
 
 
 def _own_times(tags: Dataset, count: int) -> Array | None:
