@@ -41,7 +41,7 @@ _CORRECTIONS = {"Holm": holm, "Benjamini–Hochberg": benjamini_hochberg}
 def compare(
     table: MetricTable, primary: Collection[Column], settings: AnalysisSettings
 ) -> pd.DataFrame:
-    """`COLUMNS`, and `summaries`: a `Summary` of each level, of just the values that were tested."""
+    """`COLUMNS`, and `summaries`: a `Summary` of the values tested at each level."""
     frames = []
     for _, task in table.split("task"):
         task = task.measured()

@@ -6,8 +6,9 @@ import numpy as np
 
 from surgeme.core.types import Array
 
-#: Added to each variance. A cluster of two or three surgeons would else collapse on to them.
-VARIANCE_FLOOR = 0.05
+#: Divided by the number of points and added to each variance. A cluster of two or three surgeons
+#: would else collapse on to them.
+VARIANCE_FLOOR = 0.6
 _STARTS = 30
 
 
@@ -61,4 +62,4 @@ def _lloyd(x: Array, count: int, seed: int) -> Array:
 def _describe(x: Array, shares: Array) -> tuple[Array, Array]:
     weights = (shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-12)).transpose(0, 2, 1)
     centres = weights @ x
-    return centres, weights @ x**2 - centres**2 + VARIANCE_FLOOR
+    return centres, weights @ x**2 - centres**2 + VARIANCE_FLOOR / len(x)
