@@ -11,6 +11,7 @@ from surgeme.core.version import __version__
 _NAMES = {
     "api.recordings": ("convert", "info", "measure", "read"),
     "api.studies": ("analyze", "demo", "init", "load_study"),
+    "api.video": ("track",),
     "core.errors": ("InputError", "Unmeasurable"),
     "core.recording": ("Recording",),
     "core.segments": ("Segment", "Segments"),

@@ -72,8 +72,7 @@ def analyze(
             reasons = [f"\n  {name}: {why}" for name, why in results.failed.items()]
             raise InputError(f"No trial could be measured.{''.join(reasons[:_FAILURES_SHOWN])}")
         if out is not None:
-            progress("Writing the report", 0, None)
-            _write(results, Path(out), cache, mapper)
+            _write(results, Path(out), cache, mapper, progress)
     return results
 
 
@@ -87,7 +86,7 @@ def _prepare(out: Path, study: Study) -> None:
         refuse_overwrite(out / name, inputs)
 
 
-def _write(results: Results, out: Path, cache: Cache, mapper: Mapper) -> None:
+def _write(results: Results, out: Path, cache: Cache, mapper: Mapper, progress: Progress) -> None:
     """Unless the files there were made from the same results and are still as they were."""
     study = results.study
     design = [{**vars(trial), "files": None, "settings": None} for trial in study.trials]
@@ -96,9 +95,11 @@ def _write(results: Results, out: Path, cache: Cache, mapper: Mapper) -> None:
     if cache.get("report", fingerprint(made_from, outputs)) is None:
         from surgeme.report.write import write_report
 
+        progress("Comparing", 0, None)
+        results.find(mapper)
+        progress("Writing the report", 0, None)
         rows = ((r.trial.name, *row) for r in results.trials for row in r.rows)
         write_csv(out / "metrics.csv", ["trial", *Measurement._fields], rows)
-        results.find(mapper)
         write_report(results, out)
         key = fingerprint(made_from, outputs)
         cache.put("report", key, {})

@@ -2,43 +2,55 @@
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from surgeme.core.types import Array
 
 _POWERS = 10.0 ** np.arange(23)  # each is exact, so one division rounds correctly
+_SPACES = np.uint64(0x2020202020202020)
 
 
-@njit(cache=True, nogil=True)
-def parse_rows(text: Array, width: int) -> tuple[Array, bool]:
-    """The rows of `text` (bytes, ending in a line end), and whether all was plain decimals."""
-    size = len(text)
-    values = np.empty(size // 2 + width)
-    count, row_start, i = 0, 0, 0
+def parse_rows(raw: bytes, width: int) -> Array | None:
+    """Rows of `width` plain decimals, each with its line end; None if `raw` is anything else."""
+    if len(raw) < 8 or not raw.endswith(b"\n"):
+        return None
+    eights = np.ndarray(len(raw) - 7, "<u8", raw, strides=(1,))
+    values, whole = _parse(np.frombuffer(raw, np.uint8), eights, width)
+    return values if whole else None
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _parse(text: Array, eights: Array, width: int) -> tuple[Array, bool]:
+    # Unsigned indices spare the test for negative ones. Padding and signs are passed without a
+    # branch, since the processor cannot foresee them.
+    one, size, last = np.uint64(1), np.uint64(len(text)), np.uint64(len(eights))
+    values = np.empty(len(text) // 2 + width)
+    count, row_start, i = np.uint64(0), np.uint64(0), np.uint64(0)
     while i < size:
+        if i < last:
+            i += np.uint64(trailing_zeros((eights[i] ^ _SPACES) | np.uint64(2**56)) >> 3)
         c = text[i]
         if c <= 32:
-            i += 1
+            i += one
             if c == 10:
-                if count - row_start not in (0, width):
+                if count != row_start and count - row_start != width:
                     break
                 row_start = count
             continue
-        sign = -1.0 if c == 45 else 1.0
-        if c == 45 or c == 43:
-            i += 1
-        first, point, mantissa = i, -1, 0
-        while True:
-            digit = np.uint8(text[i] - 48)
-            if digit < 10:
-                mantissa = mantissa * 10 + digit
-            elif text[i] == 46 and point < 0:
-                point = i
-            else:
-                break
-            i += 1
-        length = i - first - (point >= 0)
-        if length == 0 or length > 18 or text[i] > 32:
+        i += np.uint64(1 * (c == 45) + 1 * (c == 43))
+        first, mantissa, decimals = i, 0, 0
+        while 48 <= text[i] <= 57:
+            mantissa = mantissa * 10 + (text[i] - 48)
+            i += one
+        length = np.int64(i - first)
+        if text[i] == 46:
+            i += one
+            while 48 <= text[i] <= 57:
+                mantissa = mantissa * 10 + (text[i] - 48)
+                decimals += 1
+                i += one
+        if not 0 < length + decimals <= 15 or text[i] > 32:
             break
-        values[count] = sign * mantissa / _POWERS[i - point - 1 if point >= 0 else 0]
-        count += 1
+        values[count] = mantissa * (1 - 2 * (c == 45)) / _POWERS[np.uint64(decimals)]
+        count += one
     return values[:row_start].reshape(-1, width), i == size and count == row_start

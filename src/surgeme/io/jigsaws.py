@@ -59,15 +59,15 @@ def recognise(path: Path, head: str) -> bool:
 def read(path: Path, source: Source) -> Recording:
     values, notes = _numbers(path)
     time = np.arange(len(values)) / (source.rate or RATE)
-    streams = {}
+    values, streams = np.asfortranarray(values), {}  # NumPy is quickest along the long axis
     for tool, first in _FIRST_COLUMN.items():
-        arm = np.ascontiguousarray(values[:, first : first + 19])
+        arm = values[:, first : first + 19]
         channels = {
             "position": arm[:, :3],
             "orientation": from_matrix(arm[:, 3:12].reshape(-1, 3, 3)),
             "velocity": arm[:, 12:15] * 1000,
-            "angular_velocity": arm[:, 15:18].copy(),
-            "gripper": arm[:, 18],
+            "angular_velocity": arm[:, 15:18].copy("F"),
+            "gripper": arm[:, 18].copy(),
         }
         streams[tool] = Stream(time, channels, _UNITS, "master" if "master" in tool else "tool")
     return Recording(streams, notes=notes)
@@ -76,11 +76,8 @@ def read(path: Path, source: Source) -> Recording:
 def _numbers(path: Path) -> tuple[Array, tuple[str, ...]]:
     from surgeme.io.floats import parse_rows
 
-    raw = read_bytes(path)
-    if raw.endswith(b"\n"):
-        values, whole = parse_rows(np.frombuffer(raw, np.uint8), COLUMNS)
-        if whole:
-            return values, ()
+    if (values := parse_rows(read_bytes(path), COLUMNS)) is not None:
+        return values, ()
     # Saved again by another program, or damaged: the general reader copes, or names the line.
     table = read_table(path, separator=" ")
     if len(table.header) != COLUMNS:

@@ -66,6 +66,7 @@ def validated(data: dict[str, Any], path: PathArg | None = None) -> Settings:
     message = " or ".join(
         dict.fromkeys(p["msg"].removeprefix("Value error, ") for p in (same if place else same[:1]))
     ).replace("Input should", "should")
+    message = re.sub(r", unable to parse string as an? \w+", "", message)
     if place and not message.startswith("unknown key"):
         message = f"{message.rstrip('.')} (found {problems[0]['input']!r:.60})."
     raise InputError(f"{'.'.join(place)}: {message}" if place else message, path)

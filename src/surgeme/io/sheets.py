@@ -185,11 +185,11 @@ def _workbook_text(path: Path, sheet: str | None, is_header: IsHeader | None) ->
             book = CalamineWorkbook.from_filelike(file)
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"has no sheet '{sheet}'. {suggest(sheet, book.sheet_names)}", path)
-        sheets = {
-            name: [list(map(_cell_text, row)) for row in rows]
-            for name in ([sheet] if sheet else book.sheet_names)
-            if (rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False))
-        }
+        sheets = {}
+        for name in [sheet] if sheet else book.sheet_names:
+            page = book.get_sheet_by_name(name, load_merged_cells=False)
+            if rows := page.to_python(skip_empty_area=False):
+                sheets[name] = [list(map(_cell_text, row)) for row in rows]
     except CalamineError as error:
         raise InputError(f"is a damaged workbook ({error}). Save it again.", path) from None
     test = is_header or _is_numbers

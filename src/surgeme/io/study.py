@@ -13,6 +13,7 @@ from surgeme.core.types import PathArg
 from surgeme.core.units import standard
 from surgeme.io import jigsaws
 from surgeme.io.cells import MISSING
+from surgeme.io.corrections import applied
 from surgeme.io.export import from_cell
 from surgeme.io.paths import locate
 from surgeme.io.settings import changed, read_settings
@@ -50,8 +51,11 @@ def find_sheet(folder: Path) -> Path | None:
     return found[0] if found else None
 
 
-def read_study(path: PathArg, settings: Settings | None = None) -> Study:
-    """From a folder or its trials sheet. `settings` take the place of study.toml."""
+def read_study(path: PathArg, settings: Settings | None = None, *, corrected: bool = True) -> Study:
+    """From a folder or its trials sheet, with the work done by hand in the web app if `corrected`.
+
+    `settings` take the place of study.toml.
+    """
     path = Path(path)
     if not path.exists():
         raise InputError("no such folder. Check the path.", path)
@@ -61,10 +65,12 @@ def read_study(path: PathArg, settings: Settings | None = None) -> Study:
         settings = read_settings(file) if file.exists() else Settings()
     sheet = find_sheet(folder) if path.is_dir() else path
     if sheet:
-        return _read_sheet(sheet, settings)
-    if meta := jigsaws.find_meta(folder):
-        return jigsaws.read_study(meta, settings)
-    raise InputError("has no trials.csv. Draft one with `surgeme init`.", folder)
+        study = _read_sheet(sheet, settings)
+    elif meta := jigsaws.find_meta(folder):
+        study = jigsaws.read_study(meta, settings)
+    else:
+        raise InputError("has no trials.csv. Draft one with `surgeme init`.", folder)
+    return applied(study) if corrected else study
 
 
 def _read_sheet(sheet: Path, settings: Settings) -> Study:

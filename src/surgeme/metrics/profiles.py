@@ -13,8 +13,11 @@ def spectral_arc_length(speed: Array, rate: float) -> float:
     """SPARC with its authors' defaults: padding level 4, up to 10 Hz, threshold 0.05."""
     fitting = 1 << (len(speed) - 1).bit_length()
     size = max(fitting, min(16 * fitting, _LONGEST_TRANSFORM))
-    magnitude = np.abs(np.fft.rfft(speed, size)[: int(10 * size / rate + 1e-6) + 1])
-    magnitude /= magnitude[0]
+    shares = (speed / speed.sum()).astype(np.float32)  # so that the spectrum starts at 1
+    magnitude = np.abs(
+        np.fft.rfft(shares, size, norm="forward")[: int(10 * size / rate + 1e-6) + 1]
+    )
+    magnitude *= size
     last = int(np.flatnonzero(magnitude >= 0.05)[-1])
     return -float(np.hypot(1 / max(last, 1), np.diff(magnitude[: last + 1])).sum())
 
@@ -33,18 +36,18 @@ def local_peaks(time: Array, speed: Array) -> tuple[Array, Array]:
 def sub_movements(speed: Array, idle: float) -> tuple[Array, Array]:
     """Each sub-movement's peak (an index), and how many samples it spends above `idle`."""
     rising = speed[1:] > speed[:-1]
-    turns = np.r_[0, np.flatnonzero(rising[1:] != rising[:-1]) + 1, len(speed) - 1]
-    starts, peaks, tops = [0], [0], [0.0]
-    low, low_at = np.inf, 0
+    turns = np.concatenate([[0], np.flatnonzero(rising[1:] != rising[:-1]) + 1, [len(rising)]])
+    starts, peaks = [0], []
+    top, top_at, low, low_at = 0.0, 0, np.inf, 0
     for at, value in zip(turns.tolist(), speed[turns].tolist(), strict=True):
-        if value > idle and low < 0.5 * min(value, tops[-1]) and tops[-1] > idle:
+        if value > idle and top > idle and 2 * low < value and 2 * low < top:
             starts.append(low_at)
-            peaks.append(at)
-            tops.append(value)
-            low = np.inf
-        elif value > tops[-1]:
-            peaks[-1], tops[-1], low = at, value, np.inf
+            peaks.append(top_at)
+            top, top_at, low = value, at, np.inf
+        elif value > top:
+            top, top_at, low = value, at, np.inf
         elif value < low:
             low, low_at = value, at
-    real = np.array(tops) > idle
-    return np.array(peaks)[real], np.add.reduceat((speed > idle).astype(int), starts)[real]
+    if top <= idle:
+        return np.empty(0, int), np.empty(0, int)
+    return np.array([*peaks, top_at]), np.add.reduceat(speed > idle, starts, dtype=int)

@@ -53,7 +53,9 @@ def _samples(tool: Tool, channel: str) -> Samples:
 def _observed(tool: Tool, channel: str) -> Integral:
     samples = tool.samples(channel)
     ends = samples.time[[i for run in samples.runs for i in (run.start, run.stop - 1)]]
-    return Integral(ends, np.diff(ends) * (np.arange(1, len(ends)) % 2))
+    seen = ends[1:] - ends[:-1]
+    seen[1::2] = 0
+    return Integral(ends, seen)
 
 
 class Window:

@@ -122,7 +122,7 @@ def _candidates(folder: Path) -> Iterator[Path]:
     count = 0
     for root, folders, files in os.walk(folder):
         here = Path(root)
-        folders[:] = sorted(f for f in folders if f[0] not in "._" and f != "corrections")
+        folders[:] = sorted(f for f in folders if not f.startswith((".", "_", "surgeme-")))
         if "report.html" in files and here != folder:
             folders.clear()
         elif here != folder and ("metadata.yaml" in files or _is_film(here)):

@@ -10,6 +10,7 @@ from surgeme.core.stream import Stream
 from surgeme.core.types import Array
 
 BRIDGED_SAMPLES = 5  # this many missing samples in a row are never a long gap
+EVEN = 1.002  # the longest step ÷ the shortest, on a clock that is perfect
 _LONGEST_STALL = 0.5  # s; a logger that waits longer has lost samples rather than queued them
 
 
@@ -38,18 +39,25 @@ def regularise(stream: Stream, channel: str | None = None, max_gap: float = 0.25
     """Gaps up to `max_gap` seconds, or up to five missing samples, stay inside a run."""
     channel = channel or stream.main
     time, values, valid = stream.time, stream.channels[channel], stream.present(channel)
-    same = np.diff(time) == 0
-    if same.any():
-        keep = np.r_[True, ~same | _changes(values)]
-        time, values, valid = time[keep], values[keep], valid[keep]
-    time = _unburst(time)
+    if not is_even(time):
+        keep = np.ones(len(time), bool)
+        keep[1:] = (np.diff(time) != 0) | _changes(values)
+        time, values, valid = _unburst(time[keep]), values[keep], valid[keep]
     if not valid.all():
         time, values = time[valid], values[valid]
     if channel in ("position", "orientation"):
         time, values = _drop_held(time, values)
+    if is_even(time):
+        return Samples(time, values, (time[-1] - time[0]) / (len(time) - 1), (slice(0, len(time)),))
     interval = _typical_interval(np.diff(time))
     runs = _runs(time, max(max_gap * 1.001, (BRIDGED_SAMPLES + 1.25) * interval))
     return Samples(time, values, interval, runs)
+
+
+def is_even(time: Array) -> bool:
+    """Whether a clock is perfect, but for the rounding of its written times."""
+    steps = time[1:] - time[:-1]
+    return len(steps) > 0 and steps.max() < EVEN * steps.min()
 
 
 def _runs(time: Array, longest: float) -> tuple[slice, ...]:
@@ -58,11 +66,11 @@ def _runs(time: Array, longest: float) -> tuple[slice, ...]:
 
 
 def _changes(values: Array) -> Array:
-    rows = values.reshape(len(values), -1)
+    rows = values.reshape(len(values), values[:1].size)
     return (rows[1:] != rows[:-1]) @ np.ones(rows.shape[1], dtype=bool)
 
 
-def _median(values: Array) -> float:
+def median(values: Array) -> float:
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
@@ -70,10 +78,10 @@ def _typical_interval(steps: Array) -> float:
     steps = steps[steps > 0]
     if not len(steps):
         return np.nan
-    median = _median(steps)
+    usual = median(steps)
     # On a steady clock a double step is a dropped sample; on an unsteady one it is ordinary.
-    steady = np.mean(np.abs(steps - median) < 0.2 * median) > 0.6
-    return float(steps[steps < (1.5 if steady else 5) * median].mean())
+    steady = np.mean(np.abs(steps - usual) < 0.2 * usual) > 0.6
+    return float(steps[steps < (1.5 if steady else 5) * usual].mean())
 
 
 def _unburst(time: Array) -> Array:
@@ -87,12 +95,14 @@ def _unburst(time: Array) -> Array:
     if not short.any() or np.mean(short < 0.2 * short.mean()) < 0.3:
         return time
     waits = short[short > short.mean()]
-    return _evened(time, max(0.25, 2.5 * _median(waits)), late=True)
+    return _evened(time, max(0.25, 2.5 * median(waits)), late=True)
 
 
 def _drop_held(time: Array, values: Array) -> tuple[Array, Array]:
     """Drop the copies that a logger makes when it polls faster than the device updates."""
     if len(time) < 20:
+        return time, values
+    if np.count_nonzero(values[1:, 0] != values[:-1, 0]) > 0.9 * len(time):
         return time, values
     first = np.flatnonzero(np.r_[True, _changes(values)])
     if len(first) > 0.9 * len(time) or len(first) < 8:
@@ -103,7 +113,7 @@ def _drop_held(time: Array, values: Array) -> tuple[Array, Array]:
     fast = lengths[1:-1][np.minimum(jumps[1:], jumps[:-1]) >= np.quantile(jumps, 0.4)]
     if len(fast) < 4:
         return time, values
-    steady = np.abs(fast - _median(fast)) <= 1
+    steady = np.abs(fast - median(fast)) <= 1
     hold = float(fast[steady].mean())
     if hold < 1.1 or steady.mean() < 0.9:
         return time, values

@@ -12,6 +12,7 @@ DEFAULT_CUTOFF = 4.0  # Hz: above voluntary movement, below tremor
 CUTOFF_SHARE = 0.35  # of the true rate, at most
 TREMOR_BAND = (6.0, 12.0)
 _OCTAVES = 4
+_OCTAVE_SAMPLES = 3.7  # in one period of an octave's upper edge, at least
 _REFERENCE_RATE = 20.0  # Hz
 
 
@@ -62,49 +63,80 @@ class Spectrum:
         """Low-pass; then each octave is kept only where it stands out from the noise."""
         period = 1 / (self.cutoff * self.interval)
         bank = _bank(self.size, round(period, 4), self.octaves)
-        bands = np.fft.irfft(self.values * bank.gains[:, None], self.size)
         # The bar is the noise as it would be at 20 Hz, so that a faster tracker of the same
         # precision keeps the same detail, and gives the same jerk.
         bar = self.noise * max(1.0, 1 / (_REFERENCE_RATE * self.interval))
-        gates = np.ones((len(bands), self.size))
-        for octave, band in enumerate(bands[:-1]):
-            energy = _blurred(_squares(band), round(2 * period * 2**octave))
-            signal = np.maximum(energy / bank.power[octave] - self.noise, 2 * bar + 1e-300)
-            gates[octave] -= 2 * bar / signal
-        kept = np.einsum("bj,bij->ij", gates, bands)
-        position = kept[:, self.rows] + self.line
-        speed_noise = bank.speed @ np.sqrt(gates[:, self.rows]) * bar / self.interval**2
+        # With fewer axes, noise's energy strays farther from its mean.
+        least = bar * (2 if len(self.values) > 2 else 2.8) + 1e-300
+        kept = self.values * bank.low
+        speed, jerk = bank.rest[:, None]  # of the unit noise that gets through
+        for octave in bank.octaves[::-1]:
+            bins = len(octave.gain)
+            band = np.fft.irfft(self.values[:, :bins] * octave.gain, octave.size, norm="forward")
+            energy = _blurred(_squares(band), octave.reach) / octave.power
+            shut = least / np.maximum(energy - self.noise, least)
+            kept[:, :bins] -= np.fft.rfft(band * shut) * (self.size / octave.size)
+            gate = 1 - shut
+            speed = _stretched(speed, octave.size) + np.sqrt(gate) * octave.speed
+            if derivatives:
+                jerk = _stretched(jerk, octave.size) + gate * gate * octave.jerk
+        position = np.fft.irfft(kept, self.size)[:, self.rows] + self.line
+        speed_noise = _stretched(speed, self.size)[self.rows] * (bar / self.interval**2)
         if not derivatives:
             return Filtered(position, position[:0], position[:0], speed_noise)
-        turn = 2j * np.pi * self.frequency
-        spectrum = np.fft.rfft(kept) * (turn**2 * bank.after)
-        second, third = np.fft.irfft(np.stack([spectrum, spectrum * turn]), self.size)
+        second, third = np.fft.irfft(kept * bank.turns, self.size)
         # Noise gets through an open gate with the movement. Its known share of the jerk is removed.
-        reach = round(4 * period)
-        noise = _blurred(bank.jerk @ gates**2, reach) * self.noise / self.interval**6
-        third *= np.sqrt(1 - np.clip(noise / (_blurred(_squares(third), reach) + 1e-100), 0, 0.7))
-        return Filtered(position, second[:, self.rows], third[:, self.rows], speed_noise)
+        every = self.size // len(jerk) if bank.octaves else 1
+        reach = round(4 * period / every)
+        noise = _blurred(_stretched(jerk, self.size // every), reach) * self.noise
+        share = np.clip(noise / (_blurred(_squares(third[:, ::every]), reach) + 1e-100), 0, 0.7)
+        scale = _stretched(np.sqrt(1 - share) / self.interval**3, self.size)
+        third = third[:, self.rows] * scale[self.rows]
+        return Filtered(position, second[:, self.rows] / self.interval**2, third, speed_noise)
+
+
+class _Octave(NamedTuple):
+    """It is gated at a rate that just holds it, so all together cost as much as one."""
+
+    size: int
+    reach: int  # samples on each side over which its energy is judged
+    gain: Array
+    power: float  # what it passes of unit noise,
+    speed: float  # of its speed,
+    jerk: float  # and of its jerk
 
 
 class _Bank(NamedTuple):
-    gains: Array  # octaves × frequencies; they add up to the low-pass
-    after: Array  # keeps the gates' own movement out of the derivatives
-    power: Array  # what each octave passes of unit noise,
-    speed: Array  # of its speed,
-    jerk: Array  # and of its jerk
+    low: Array
+    turns: Array  # the second and third derivative, without the gates' own movement
+    octaves: list[_Octave]
+    rest: Array  # the speed and jerk of unit noise below the lowest octave
 
 
-@lru_cache(maxsize=8)
-def _bank(size: int, period: float, octaves: int) -> _Bank:
+@lru_cache(maxsize=16)
+def _bank(size: int, period: float, count: int) -> _Bank:
     frequency = np.fft.rfftfreq(size)
     # Gentler edges between the octaves ring less when one is shut.
-    lows = np.array(
-        [low_pass(frequency, 1 / (period * 2**k), 3.5 if k else 4) for k in range(octaves + 1)]
-    )
-    gains, after = -np.diff(lows, axis=0, append=0), low_pass(frequency, 1.5 / period)
-    turn = (2 * np.pi * frequency) ** 2
-    speed, jerk = (-np.diff(lows**2 @ w / len(w), append=0) for w in (turn, turn**3 * after**2))
-    return _Bank(gains, after, np.mean(gains**2, axis=1), speed, jerk)
+    relative = frequency * period * 2.0 ** np.arange(count + 1)[:, None]
+    lows = np.array([low_pass(row, 1, 3.5 if k else 4) for k, row in enumerate(relative)])
+    lows *= np.interp(relative, [1.5, _OCTAVE_SAMPLES / 2], [1, 0])  # nothing past its own rate
+    after, turn = low_pass(frequency, 1.5 / period), 2 * np.pi * frequency
+    weights = (turn**2, turn**6 * after**2)
+    speed, jerk = (-np.diff(lows**2 @ w / len(w), append=0) for w in weights)
+    octaves = []
+    for k, gain in enumerate(lows[:-1] - lows[1:]):
+        every = 1
+        while size % (2 * every) == 0 and 2 * every * _OCTAVE_SAMPLES <= period * 2**k:
+            every *= 2
+        own, reach = size // every, round(2 * period * 2**k / every)
+        gain, power = gain[: own // 2 + 1] / size, np.mean(gain**2)
+        octaves.append(_Octave(own, reach, gain, power, speed[k], jerk[k]))
+    turns = np.array([-(turn**2), -1j * turn**3])[:, None] * after
+    return _Bank(lows[0], turns, octaves, np.array([speed[-1], jerk[-1]]))
+
+
+def _stretched(values: Array, size: int) -> Array:
+    return values.repeat(size // len(values))
 
 
 def _squares(vectors: Array) -> Array:
@@ -115,9 +147,9 @@ def _blurred(values: Array, half: int) -> Array:
     """A triangular mean, around the circle."""
     half = min(half, len(values) // 2 - 1)
     for _ in range(2):
-        total = np.cumsum(np.concatenate([values[-half - 1 :], values, values[:half]]))
-        values = (total[2 * half + 1 :] - total[: len(values)]) / (2 * half + 1)
-    return values
+        total = np.concatenate([values[-half - 1 :], values, values[:half]]).cumsum()
+        values = total[2 * half + 1 :] - total[: len(values)]
+    return values / (2 * half + 1) ** 2
 
 
 @cache

@@ -1,5 +1,6 @@
 """Running totals, so that any stretch of a trial is summed by two look-ups."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,9 +12,11 @@ class Integral:
     """`amounts[i]` accrues evenly from `time[i]` to `time[i + 1]`."""
 
     def __init__(self, time: Array, amounts: Array) -> None:
-        self.time = time
-        self.total = np.zeros(len(time))
-        np.cumsum(amounts, out=self.total[1:])
+        self.time, self.amounts = time, amounts
+
+    @cached_property
+    def total(self) -> Array:
+        return np.concatenate([[0.0], self.amounts.cumsum()])
 
     @classmethod
     def of_rate(cls, time: Array, rate: Array, steps: Array) -> Self:
@@ -24,5 +27,7 @@ class Integral:
         """The total within intervals, given as rows of start and end."""
         if not len(self.time):
             return 0.0
+        if len(pieces) == 1 and pieces[0, 0] <= self.time[0] and pieces[0, 1] >= self.time[-1]:
+            return float(self.amounts.sum())
         bounds = np.interp(pieces, self.time, self.total).tolist()
         return float(sum(end - start for start, end in bounds))

@@ -86,13 +86,12 @@ class Motion:
         noise = self._filtered.speed_noise[1:] * self.steps**2 + rounding
         # A movement starts at twice the noise's speed. It counts if it reaches 3.5 times that,
         # and goes three times as far as a single sample strays.
-        stretches = _stretches((squares > 4 * noise), self.steps)
-        lengths = np.diff(stretches, append=len(squares))
+        gap = self.steps == 0
+        stretches, lengths = _stretches(squares > 4 * noise, gap)
         fast = np.logical_or.reduceat(squares > 12 * noise, stretches)
         far = np.add.reduceat(np.sqrt(squares), stretches) > 3 * np.sqrt(self.noise)
         moving = np.repeat(fast & far, lengths)
-        stretches = _stretches(moving, self.steps)
-        lengths = np.diff(stretches, append=len(squares))
+        stretches, lengths = _stretches(moving, gap)
         straight = np.repeat(np.add.reduceat(moves, stretches, axis=1) / lengths, lengths, axis=1)
         return np.where(moving, moves, straight), moving
 
@@ -154,10 +153,12 @@ class Motion:
         return Integral.of_rate(self.time, np.concatenate(power), self.steps)
 
 
-def _stretches(flags: Array, steps: Array) -> Array:
-    """Where each stretch of equal flags starts. A gap is a stretch of its own."""
-    gap = steps == 0
-    return np.flatnonzero(np.r_[True, (flags[1:] != flags[:-1]) | gap[1:] | gap[:-1]])
+def _stretches(flags: Array, gap: Array) -> tuple[Array, Array]:
+    """The start and length of each stretch of equal flags. A gap is a stretch of its own."""
+    edges = np.ones(len(flags) + 1, bool)
+    edges[1:-1] = (flags[1:] != flags[:-1]) | gap[1:] | gap[:-1]
+    starts = edges.nonzero()[0]
+    return starts[:-1], starts[1:] - starts[:-1]
 
 
 def _spline_derivatives(runs: list[tuple[Array, Array]]) -> tuple[Integral, Integral, Integral]:

@@ -1,8 +1,8 @@
 """The contents of study.toml. Each table has a module; descriptions feed the manual."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, field_validator
 
 from surgeme.core.settings.analysis import AnalysisSettings
 from surgeme.core.settings.anatomy import AnatomySettings
@@ -49,3 +49,8 @@ class Settings(Section):
     gestures: GestureSettings = Field(default_factory=GestureSettings)
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
     skill: SkillSettings = Field(default_factory=SkillSettings)
+
+    @field_validator("smoothing", mode="before")
+    @classmethod
+    def _any_case(cls, smoothing: Any) -> Any:
+        return smoothing.strip().lower() if isinstance(smoothing, str) else smoothing

@@ -1,0 +1,39 @@
+# Each target makes .venv and installs what it needs.
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
+PYTHON ?= python3
+BIN := .venv/bin
+endif
+
+.PHONY: demo test lint docs benchmark
+
+demo: .venv/.user
+	$(BIN)/surgeme demo
+
+test: .venv/.dev
+	$(BIN)/python -m pytest -n auto --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/.dev
+	$(BIN)/python docs/generate.py
+
+benchmark: .venv/.dev
+	$(BIN)/python benchmarks/run.py
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/.user: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet -e .
+	@echo installed > $@
+
+.venv/.dev: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	@echo installed > $@
