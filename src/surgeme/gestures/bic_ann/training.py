@@ -102,5 +102,5 @@ def _procedures(
 
 
 def _alternating(kinds: list[int]) -> list[int]:
-    """An order that takes one of each kind in turn, since a join within an action is no boundary."""
+    """An order that takes one of each kind in turn, so that most joins are boundaries."""
     return sorted(range(len(kinds)), key=lambda i: (kinds[:i].count(kinds[i]), kinds[i]))

@@ -7,12 +7,12 @@ from scipy.ndimage import median_filter, uniform_filter1d
 
 from surgeme.core.types import Array
 from surgeme.gestures.changepoints.cost import GaussianCost
-from surgeme.gestures.changepoints.frames import Channel, Frames
+from surgeme.gestures.changepoints.frames import Channel, Frames, mean_square
 
 #: Smooth motion is credited with this many independent samples a second, whatever its rate.
 INDEPENDENT_RATE = 10.0
-#: The default penalty, for each column of the recording.
-PENALTY_PER_COLUMN = 15.5
+#: The default penalty, for each column of the recording. docs/segmentation.md has its origin.
+PENALTY_PER_COLUMN = 14.0
 
 _RIDGE = 0.1  # differences within a third of a smooth channel's spread count for little
 _STILL = 1e-3  # squared speeds below this share of the mean are all rest
@@ -37,18 +37,23 @@ def _parts(channel: Channel, rate: float) -> Iterator[tuple[Array, float, float]
     share = min(1.0, INDEPENDENT_RATE / rate)
     steps = np.diff(values, axis=0)[seen[1:] & seen[:-1]]
     # A mean squared step is 2 (1 − autocorrelation): the rougher a channel, the more it tells.
-    boost = max(1.0, float((steps**2).sum()) / max(steps.size, 1) / (share / 2))
+    boost = max(1.0, mean_square(steps) / (share / 2))
     yield _observed(values, seen), _RIDGE / boost**2, boost * share / 2
 
     reach = round(1 / share)
     smooth = uniform_filter1d(values, reach, axis=0, mode="nearest")
     padded = np.pad(smooth, ((reach, reach), (0, 0)), mode="edge")
     velocity = padded[2 * reach :] - padded[: -2 * reach]
-    velocity /= np.sqrt(velocity[seen].var(axis=0).mean()) or 1.0
-    # The median keeps a quick move between two postures from becoming a segment of its own.
+    velocity /= np.sqrt(mean_square(velocity[seen] - velocity[seen].mean(axis=0))) or 1.0
     activity = np.log((velocity**2).mean(axis=1, keepdims=True) + _STILL) / 2
-    yield _observed(_median(activity, reach), seen), 1.0, share * values.shape[1]
+    # A pose speaks through its velocity too, so its activity counts for less.
+    yield (
+        _observed(activity, seen),
+        1.0,
+        share * values.shape[1] * (0.6 if channel.is_pose else 1.5),
+    )
     if channel.is_pose:
+        # The median keeps each stroke of a rhythmic action from becoming a segment of its own.
         yield _observed(_median(velocity, reach), seen), _RIDGE, share
 
 

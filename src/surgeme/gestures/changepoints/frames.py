@@ -17,11 +17,12 @@ POSE = ("position", "orientation")
 _USUAL = (*POSE, "force", "torque", "gripper")
 _TOP_RATE = 64.0  # Hz; faster recordings are averaged down
 _SLOW_RATE = 10.0  # Hz; a slower channel does not hold back the others
+_RARE = 9.0  # a square this many times the 97th percentile
 _LONGEST_GAP = 50  # frames; a longer gap is shortened to this, so that it costs nothing
 
 
 class Channel(NamedTuple):
-    """Up to three uncorrelated columns with a mean variance of 1, drawn straight across gaps."""
+    """Up to three uncorrelated columns with a spread of about 1, drawn straight across gaps."""
 
     values: Array
     seen: Array  # which frames hold a sample
@@ -35,12 +36,10 @@ class Frames(NamedTuple):
 
 
 def to_frames(recording: Recording, wanted: Sequence[str] = ()) -> Frames:
-    """The `wanted` channels; or else the pose, force and gripper of the instruments."""
-    inputs = shared_inputs([recording], wanted)
-    read = [_read(recording, source) for source in (inputs if wanted else _usual(inputs))]
+    read = [_read(recording, source) for source in chosen_inputs(recording, wanted)]
     read = [entry for entry in read if entry[1] > 0 and len(entry[0].time) > 1]
     if not read:
-        raise InputError("has under two valid samples in the task, so there is nothing to divide.")
+        raise InputError("there are under two valid samples to divide. Check the file and breaks.")
     rates = [rate for _, rate, _ in read]
     native = min([rate for rate in rates if rate > 0.99 * _SLOW_RATE] or [max(rates)])
     rate = native / np.ceil(native / _TOP_RATE)
@@ -58,7 +57,11 @@ def to_frames(recording: Recording, wanted: Sequence[str] = ()) -> Frames:
     return Frames(time, float(rate), channels)
 
 
-def _usual(inputs: list[Input]) -> list[Input]:
+def chosen_inputs(recording: Recording, wanted: Sequence[str] = ()) -> list[Input]:
+    """The `wanted` channels; or else the pose, force and gripper of the instruments."""
+    inputs = shared_inputs([recording], wanted)
+    if wanted:
+        return inputs
     usual = [source for source in inputs if source.channel in _USUAL]
     return [source for source in usual if source.role == "tool"] or usual or inputs
 
@@ -74,8 +77,19 @@ def _read(recording: Recording, source: Input) -> tuple[Series, float, Input]:
     values = samples.values[kept].reshape(-1, source.width).astype(float)
     if source.channel == "orientation":
         values = continuous(values)
-    series = Series(samples.time[kept], values)
+    series = Series(samples.time[kept], _dither(values))
     return _despike(series, samples.interval), samples.rate, source
+
+
+def _dither(values: Array) -> Array:
+    """Blur each column that flickers by one count, or a quiet spell would have no variance."""
+    steps = np.diff(values, axis=0)
+    count = np.abs(steps).min(axis=0, where=steps != 0, initial=np.inf)
+    flickers = (steps[:-1] == -steps[1:]) & (steps[1:] != 0) & (np.abs(steps[1:]) < 1.5 * count)
+    width = np.where(flickers.sum(axis=0) >= 3, count, 0)
+    if not width.any():
+        return values
+    return values + width * np.random.default_rng(0).uniform(-0.5, 0.5, values.shape)
 
 
 def _despike(series: Series, interval: float) -> Series:
@@ -109,4 +123,14 @@ def _principal_axes(values: Array, seen: Array) -> Array:
     variances, axes = np.linalg.eigh(centred[seen].T @ centred[seen] / seen.sum())
     rounding = max(1e-8 * variances[-1], (1e-11 * np.abs(values).max()) ** 2)
     kept = np.flatnonzero(variances > rounding)[::-1][:3]
-    return centred @ axes[:, kept] / np.sqrt(variances[kept].sum() / max(len(kept), 1))
+    turned = centred @ axes[:, kept]
+    return turned / np.sqrt(mean_square(turned[seen] - np.median(turned[seen], axis=0)) or 1.0)
+
+
+def mean_square(rows: Array) -> float:
+    """With rare, huge rows capped, so that a glitch or an excursion cannot dwarf all the rest."""
+    if not rows.size:
+        return 0.0
+    squares = (rows**2).mean(axis=1)
+    cap = max(_RARE * np.quantile(squares, 0.97), 1e-3 * squares.mean())
+    return float(np.minimum(squares, cap).mean())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surgeme.core.errors import InputError, suggest
+from surgeme.core.errors import InputError
 from surgeme.core.recording import Recording
 from surgeme.core.segments import BREAK, Segment, Segments
 from surgeme.core.types import Array, Progress, silent
@@ -15,11 +15,9 @@ from surgeme.gestures.changepoints.cost import GaussianCost
 from surgeme.gestures.changepoints.features import INDEPENDENT_RATE, default_penalty, frame_cost
 from surgeme.gestures.changepoints.frames import to_frames
 from surgeme.gestures.changepoints.recurring import group_segments
-from surgeme.gestures.changepoints.search import exact_search, fast_search
+from surgeme.gestures.changepoints.search import choose_search
 from surgeme.gestures.inputs import whole_span
 
-SEARCHES = {"auto": None, "exact": exact_search, "fast": fast_search}
-_EXACT_CELLS = 3000  # five minutes
 _FEWEST_FRAMES = 5
 
 
@@ -39,29 +37,27 @@ def segment_recording(
     progress: Progress = silent,
 ) -> Segmentation:
     """`penalty` is a multiple of the default one: more gives fewer boundaries."""
-    _check(penalty, min_duration, search, groups)
+    _check(penalty, min_duration, groups)
     progress("Finding boundaries", 0, 3)
     frames = to_frames(recording, channels)
     length, step = len(frames.time), max(1, round(frames.rate / INDEPENDENT_RATE))
     cells = np.arange(0, max(length - step + 1, 1), step)
     shortest = int(np.ceil(max(min_duration * frames.rate, _FEWEST_FRAMES) / step - 1e-6))
+    run = choose_search(search, len(cells))
     if not frames.channels or len(cells) < 2 * shortest:
         return _labelled(recording, [], [0])
     cost = frame_cost(frames, cells)
     progress("Finding boundaries", 1, 3)
-    run = SEARCHES[search] or (exact_search if len(cells) <= _EXACT_CELLS else fast_search)
     proposed = cells[run(cost, penalty * default_penalty(frames), shortest)]
     progress("Finding boundaries", 2, 3)
-    edges = np.r_[0, confirm(frames.channels, proposed) // step, len(cells)]
+    edges = np.r_[0, confirm(frames, proposed) // step, len(cells)]
     _settle(cost, edges, shortest)
     kinds = group_segments(cost, edges, groups)
     progress("Finding boundaries", 3, 3)
     return _labelled(recording, frames.time[cells[edges[1:-1]]].round(6).tolist(), kinds.tolist())
 
 
-def _check(penalty: float, min_duration: float, search: str, groups: int | None) -> None:
-    if search not in SEARCHES:
-        raise InputError(f"'{search}' is not a search. {suggest(search, SEARCHES)}")
+def _check(penalty: float, min_duration: float, groups: int | None) -> None:
     if not 0 < penalty < 1e9:
         raise InputError(f"the penalty is {penalty}. Give a positive multiple of the default, 1.")
     if not 0 <= min_duration < 1e9:
