@@ -3,8 +3,11 @@
 A format is a module with `recognise(path, head) -> bool`, where `head` is the start of the file
 as text (empty for a folder), and `read(path, source) -> Recording`. A reader keeps the device's
 clock, in seconds, marks missing samples with NaN, and names units in any known spelling.
+Every module is imported to tell a format, so each leaves its heavy imports to `read`.
 """
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -18,15 +21,29 @@ from surgeme.core.settings.source import Source
 from surgeme.core.stream import Stream
 from surgeme.core.types import PathArg
 from surgeme.core.units import QUANTITIES, UNKNOWN, standard
+from surgeme.core.words import counted
+from surgeme.io.devices.transforms import find_tool
+from surgeme.io.sheets import is_workbook, read_table
 from surgeme.io.text import decode
+from surgeme.signals.dropouts import drop_frozen
 
 #: Names and modules, in the order in which they are tried.
 FORMATS = {
+    "ndi": "surgeme.io.devices.ndi",
+    "ati-netft": "surgeme.io.devices.netft",
+    "ati-daq": "surgeme.io.devices.daq",
+    "plus": "surgeme.io.devices.plus",
+    "perk-tutor": "surgeme.io.devices.perk_tutor",
+    "deeplabcut": "surgeme.io.devices.deeplabcut",
+    "kinovea": "surgeme.io.devices.kinovea",
+    "ros": "surgeme.io.devices.ros",
+    "matrix": "surgeme.io.devices.matrices",
     "jigsaws": "surgeme.io.jigsaws",
     "track": "surgeme.io.track",
     "table": "surgeme.io.plain",
 }
 MAX_HOURS = 24
+_NEVER_FROZEN = ("jigsaws", "track", "deeplabcut", "kinovea")  # robots, and points in video
 _HEAD_BYTES = 16384
 _SENTINEL = 1e15  # no device measures this much; several write more to mean "missing"
 
@@ -39,6 +56,10 @@ def read_head(path: Path) -> str:
         return ""
     with path.open("rb") as file:
         raw = file.read(_HEAD_BYTES)
+    if raw.startswith((b"PK", b"\xd0\xcf")) and is_workbook(path):
+        with suppress(InputError):
+            table = read_table(path)
+            return "\n".join([*map("\t".join, [*table.preamble, table.header]), *table.lines[:50]])
     # A text header stays legible when binary data follows it.
     return decode(raw) or raw.decode("ascii", "replace")
 
@@ -57,23 +78,46 @@ def read_recording(path: PathArg, source: Source | None = None) -> Recording:
     if name not in FORMATS:
         raise InputError(f"there is no format '{name}'. {suggest(name, FORMATS)}", path)
     recording = _module(name).read(path, source)
-    for tool in source.keep:
-        if tool not in recording.streams:
-            raise InputError(f"has no tool '{tool}'. {suggest(tool, recording.streams)}", path)
-    streams = {
-        tool: _clean(stream, source)
-        for tool, stream in recording.streams.items()
-        if len(stream) and (tool in source.keep or not source.keep)
-    }
-    if not any(stream.valid.any() for stream in streams.values()):
-        raise InputError("has no valid sample. Check that the tool was in view.", path)
-    if (hours := max(stream.duration for stream in streams.values()) / 3600) > MAX_HOURS:
+    try:
+        streams = {tool: _clean(s, source) for tool, s in recording.streams.items() if len(s)}
+    except InputError as error:
+        raise InputError(str(error), path) from None
+    recording = kept(replace(recording, streams=streams, format=name), source.keep, path)
+    if (hours := max(stream.duration for stream in recording.streams.values()) / 3600) > MAX_HOURS:
         raise InputError(
             f"spans {hours:.3g} hours, and the limit is {MAX_HOURS}. Check the unit of time, and "
             "look for a row with a wrong time.",
             path,
         )
-    return replace(recording, streams=streams, format=name)
+    return recording if name in _NEVER_FROZEN else _without_freezes(recording)
+
+
+def kept(recording: Recording, keep: Sequence[str], path: Path) -> Recording:
+    """Only these tools, or all if none is named. At least one must have a valid sample."""
+    try:
+        names = [find_tool(tool, recording.streams) for tool in keep] or list(recording.streams)
+    except InputError as error:
+        raise InputError(str(error), path) from None
+    streams = {name: stream for name, stream in recording.streams.items() if name in names}
+    if not any(stream.valid.any() for stream in streams.values()):
+        advice = " ".join(["Check that the tool was in view.", *recording.notes[-1:]])
+        raise InputError(f"has no valid sample. {advice}", path)
+    if all(stream.role == "reference" for stream in streams.values()):
+        streams = {name: replace(stream, role="tool") for name, stream in streams.items()}
+    return replace(recording, streams=streams)
+
+
+def _without_freezes(recording: Recording) -> Recording:
+    for name, stream in recording.streams.items():
+        # A robot's encoders do rest exactly, and a tip in a picture sticks and then slips.
+        if "joints" in stream.channels or stream.unit("position") == "px":
+            continue
+        thawed = drop_frozen(stream)
+        if thawed is not stream:
+            count = counted(int(stream.valid.sum() - thawed.valid.sum()), "sample")
+            note = f"The pose of {name} froze and then jumped, so {count} became gaps."
+            recording = recording.with_stream(name, thawed).with_notes(note)
+    return recording
 
 
 def _module(name: str) -> ModuleType:

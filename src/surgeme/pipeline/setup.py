@@ -1,47 +1,37 @@
 """The set-up steps of a trial: from marker to tip, and from two clocks to one."""
 
-import re
-from collections.abc import Collection
 from dataclasses import replace
 
-from surgeme.core.errors import InputError, suggest
+from surgeme.core.errors import InputError
 from surgeme.core.recording import Recording
 from surgeme.core.settings import Settings
 from surgeme.core.settings.source import Source
 from surgeme.core.settings.sync import SyncSettings
 from surgeme.core.stream import Stream
+from surgeme.io.devices.transforms import find_tool, frames
 from surgeme.signals.poses import at_tip, relative_to
-from surgeme.signals.sync import Alignment, NoMatch, by_correlation, by_taps, shared_time
+from surgeme.signals.sync import Alignment, NoMatch, as_given, by_correlation, by_taps, shared_time
 
 # Their clocks count the device's own frames, so they agree with another file's only by chance.
 _COUNTING = ("ndi", "ati-netft", "ati-daq")
 _CALENDAR = 1e8  # seconds; a later time is a date
 
 
-def find_tool(name: str, known: Collection[str]) -> str:
-    """The stream that a user means: `Port 1` for port_1, or `reference` for ReferenceToTracker."""
-
-    def key(text: str) -> str:
-        return re.sub(r"[\W_]", "", text.casefold())
-
-    exact = [tool for tool in known if key(tool) == key(name)]
-    short = [tool for tool in known if key(_frames(tool)[0]) == key(name)]
-    if len(exact or short) != 1:
-        raise InputError(f"the recording has no single tool '{name}'. {suggest(name, known)}")
-    return (exact or short)[0]
-
-
 def place_tip(recording: Recording, settings: Settings) -> Recording:
     """Poses relative to `[pose] reference`, and positions at `[pose] tip`."""
+    keep = [find_tool(name, recording.streams) for name in settings.motion.keep]
     if settings.pose.reference is not None:
-        recording = _referred(recording, find_tool(settings.pose.reference, recording.streams))
+        reference = find_tool(settings.pose.reference, recording.streams)
+        recording = _referred(recording, reference, keep)
     tips = settings.pose.tip
     if tips is None:
         return recording
     if not isinstance(tips, dict):
-        kept = settings.motion.keep
-        tools = [name for name in recording.tools if name in kept or not kept]
-        if len(tools) != 1:
+        seen = [name for name, stream in recording.tools.items() if stream.valid.any()]
+        tools = [name for name in seen if name in keep or not keep]
+        if not tools:
+            return recording  # which has no valid sample, as the caller will say
+        if len(tools) > 1:
             raise InputError(
                 f"[pose] has one tip for {len(tools)} tools ({', '.join(tools)}). Name the "
                 "reference marker, or give tips by tool, as in tip = { port_1 = [0, 0, -150] }."
@@ -49,33 +39,27 @@ def place_tip(recording: Recording, settings: Settings) -> Recording:
         tips = {tools[0]: tips}
     for name, tip in tips.items():
         name = find_tool(name, recording.streams)
-        recording = recording.with_stream(name, at_tip(_posed(recording, name), tip))
+        recording = recording.with_stream(name, at_tip(posed(recording, name), tip))
     return recording
 
 
-def _frames(name: str) -> tuple[str, str | None]:
-    """`ProbeToTracker` as the marker and the frame that it is given in."""
-    match = re.fullmatch(r"(.+?)To([A-Z]\w*)", name)
-    return (match[1], match[2]) if match else (name, None)
-
-
-def _posed(recording: Recording, name: str) -> Stream:
+def posed(recording: Recording, name: str) -> Stream:
     stream = recording.streams[name]
     position = stream.channels.get("position")
     if position is None or position.shape[1] != 3 or "orientation" not in stream.channels:
-        raise InputError(f"[pose] needs x, y, z and an orientation, and '{name}' lacks them.")
+        raise InputError(f"'{name}' is no full pose. Give it x, y, z and an orientation.")
     return stream
 
 
-def _referred(recording: Recording, name: str) -> Recording:
-    reference = replace(_posed(recording, name), role="reference")
+def _referred(recording: Recording, name: str, keep: list[str]) -> Recording:
+    reference = replace(posed(recording, name), role="reference")
     if not reference.valid.any():
         raise InputError(f"the reference marker '{name}' is never in view. Choose another.")
     recording = recording.with_stream(name, reference)
-    marker, frame = _frames(name)
+    marker, frame = frames(name)
     for tool, stream in recording.tools.items():
-        own = _frames(tool)[1]
-        if own == marker:
+        own = frames(tool)[1]
+        if own == marker or (keep and tool not in keep):
             continue
         if own != frame or stream.channels["position"].shape[1] != 3:
             raise InputError(
@@ -100,7 +84,9 @@ def align(
         readings = [given] if offset is None else [given, given + together]
         for reading in [given + together] if settings.method == "start" else readings:
             if shared_time(first, second, reading) > 0:
-                return Alignment(settings.method if offset is None else "offset", reading, origin)
+                return as_given(
+                    settings.method if offset is None else "offset", first, second, reading
+                )
         raise NoMatch(
             f"with an offset of {given:g} s, the recordings ({_times(first)}; {_times(second)}) "
             "share no time. Correct the offset, or find it with `surgeme sync`."
@@ -112,18 +98,29 @@ def align(
     counted = any(r.format in _COUNTING for r in (lead, other)) and origin < _CALENDAR
     shared = not counted and shared_time(first, second, 0) >= 0.5
     moves = "position" in second.channels
+    if moves:
+        return as_given("clock", first, second) if shared else search(lead, other, settings)
     try:
-        if not (shared and moves):
-            return by_taps(ours, theirs, settings)
+        return by_taps(ours, theirs, settings)
     except NoMatch as failure:
-        if moves:
-            return by_correlation(ours, theirs, settings)
         if not shared:
             raise NoMatch(
                 f"the two files are on different clocks, and {failure} "
                 'If they began together, set [sync] method = "start".'
             ) from None
-    return Alignment("clock", 0.0, origin)
+    return as_given("clock", first, second)
+
+
+def search(lead: Recording, other: Recording, settings: SyncSettings) -> Alignment:
+    """By taps or else by correlation, whatever the files' own clocks say."""
+    ours, theirs = _watched(lead), _watched(other)
+    try:
+        return by_taps(ours, theirs, settings)
+    except NoMatch as no_taps:
+        try:
+            return by_correlation(ours, theirs, settings)
+        except NoMatch as unlike:
+            raise NoMatch(f"{str(no_taps).partition('. ')[0]}; and {unlike}") from None
 
 
 def synchronise(

@@ -82,6 +82,12 @@ def shared_time(first: Stream, second: Stream, offset: float) -> float:
     return float((end - start + 1e-9) / (min(first.duration, second.duration) + 1e-9))
 
 
+def as_given(method: str, first: Stream, second: Stream, offset: float = 0.0) -> Alignment:
+    """An offset that is known without a search."""
+    signals = tuple((stream, kind) for stream in (first, second) for kind in _kinds(stream)[:1])
+    return Alignment(method, offset, float(second.time[0]), signals=signals)
+
+
 def by_taps(
     firsts: Sequence[Stream], seconds: Sequence[Stream], settings: SyncSettings | None = None
 ) -> Alignment:

@@ -1,0 +1,1 @@
+"""Readers for what trackers, force sensors, robots and annotation tools write."""
