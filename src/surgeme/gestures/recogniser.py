@@ -15,6 +15,7 @@ from surgeme.core.settings.gestures import GestureSettings
 METHODS = {
     "default": "surgeme.gestures.default:DefaultRecogniser",
     "lda-bayes": "surgeme.gestures.lda_bayes:LdaBayes",
+    "bic-ann": "surgeme.gestures.bic_ann.recogniser:BicAnn",
 }
 
 #: Tables by name, each a list of rows of JSON values.

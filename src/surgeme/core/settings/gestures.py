@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from surgeme.core.settings.bic_ann import BicAnnSettings
 from surgeme.core.settings.section import Section
 
 Neighbours = Annotated[int, Field(ge=0, le=50)]
@@ -55,3 +56,4 @@ class GestureSettings(Section):
     )
     seed: int = Field(0, ge=0, description="The seed of training.")
     lda_bayes: LdaBayesSettings = Field(default_factory=LdaBayesSettings)
+    bic_ann: BicAnnSettings = Field(default_factory=BicAnnSettings)
