@@ -26,17 +26,26 @@ class Names:
     def tool(self, column: Column) -> str:
         return _TOOLS.get(column.tool, column.tool) if self.tools[column.metric] > 1 else ""
 
-    def column(self, column: Column, *, stage: bool = True) -> str:
+    def column(self, column: Column) -> str:
         """As in "Path length, left tool, in G2"."""
-        during = f"in {column.stage}" if stage and column.kind != "all" else ""
-        return ", ".join(filter(None, [self.metric(column.metric), self.tool(column), during]))
+        parts = [self.metric(column.metric), self.tool(column), _during(column)]
+        return ", ".join(filter(None, parts))
+
+    def cell(self, column: Column, *, stage: bool = False) -> tuple[str, str]:
+        """For a table: the metric, and small print such as "left tool, mm, in G2"."""
+        details = [self.tool(column), unit_name(column.unit), _during(column) if stage else ""]
+        return self.metric(column.metric), ", ".join(filter(None, details))
 
     def with_unit(self, column: Column) -> str:
-        return self.column(column, stage=False) + bracketed(unit_name(column.unit))
+        return self.column(column) + bracketed(unit_name(column.unit))
 
     def label(self, label: str) -> str:
         """A gesture or stage, with its plain words if the study has any."""
         return f"{label}: {self.labels[label]}" if label in self.labels else label
+
+
+def _during(column: Column) -> str:
+    return "" if column.kind == "all" else f"in {column.stage}"
 
 
 def unit_name(unit: str) -> str:

@@ -29,7 +29,7 @@ def tasks_of(results: Results) -> list[Task]:
 
 
 def undrawn(tasks: list[Task]) -> list[str]:
-    note = f"Only the first {MOST_DRAWN} of {len(tasks)} tasks are drawn. Analyse others apart to see them."
+    note = f"Only the first {MOST_DRAWN} of {len(tasks)} tasks are drawn."
     return [note] * (len(tasks) > MOST_DRAWN)
 
 

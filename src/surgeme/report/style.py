@@ -9,7 +9,7 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,7 +21,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import ArrayLike
 
-from surgeme.report.words import number
+from surgeme.report.words import number, short
 
 WIDTH = 7.2  # inches: the text width of the printed page
 INK, MUTED, RULE, ACCENT, ALERT = "#1f2933", "#66727f", "#d5dae0", "#1f6f8b", "#b4472a"
@@ -108,12 +108,24 @@ def dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, size: float, **sty
 
 
 def legend(figure: Figure, key: Mapping[str, str]) -> None:
-    """Labels and their colours along the top edge; each row of eight needs 0.2 inch of `top`."""
-    marks = [Line2D([], [], color=c, marker="o", markersize=5, linestyle="") for c in key.values()]
+    """Labels and their colours along the top edge, in `legend_height` inches of `top`."""
+    labels, across = list(key), _legend_columns(key)
+    # Matplotlib fills a legend column by column, but people read it row by row.
+    labels = [label for column in range(across) for label in labels[column::across]]
+    marks = [Line2D([], [], color=key[k], marker="o", markersize=5, linestyle="") for k in labels]
     figure.legend(
-        marks, list(key), loc="upper right", ncols=8, handletextpad=0, columnspacing=0.8,
-        borderaxespad=0.1,
+        marks, list(map(short, labels)), loc="upper right", ncols=across, handletextpad=0,
+        columnspacing=0.8, borderaxespad=0.1,
     )  # fmt: skip
+
+
+def legend_height(labels: Collection[str]) -> float:
+    return 0.18 * math.ceil(len(labels) / _legend_columns(labels))
+
+
+def _legend_columns(labels: Collection[str]) -> int:
+    letters = max((len(short(label)) for label in labels), default=0)
+    return int(WIDTH // (0.35 + 0.065 * letters))
 
 
 def to_svg(figure: Figure) -> str:

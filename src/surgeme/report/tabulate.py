@@ -1,6 +1,7 @@
 """Tests and medians as tables of ready text."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain
 from types import SimpleNamespace
 from typing import NamedTuple, TypeVar
 
@@ -66,9 +67,6 @@ def comparison_table(title: str, tests: Sequence[Test], names: Names) -> Table:
     crowded = len(levels) > _MOST_LEVELS
     levels = [] if crowded else levels
     several = any(test.where != first.where for test in tests)
-    stages = (
-        any(test.stage != first.stage for test in tests) or first.family not in EXPLORATORY.values()
-    )
     effects = list(dict.fromkeys(test.effect_size for test in tests))
     header = [
         ("Metric", ""),
@@ -81,12 +79,11 @@ def comparison_table(title: str, tests: Sequence[Test], names: Names) -> Table:
         ("ρ", "with duration"),
     ]
     rows = []
-    for test in tests:
+    for test in chain(*grouped(tests, lambda test: test.column).values()):
         summaries = {summary.level: summary for summary in test.summaries}
-        stage = f"in {test.stage}" if stages and test.kind != "all" else ""
         counts = [str(summary.n) for summary in test.summaries if not crowded] or [str(test.n)]
         cells = [
-            (names.with_unit(test.column), stage),
+            names.cell(test.column, stage=test.family not in EXPLORATORY.values()),
             *[(test.where, "")] * several,
             *(_spread(summaries[level]) if level in summaries else ("", "") for level in levels),
             (", ".join(counts), ""),
@@ -143,7 +140,7 @@ def median_tables(task: MetricTable, kind: str, summary: str, names: Names) -> I
             rows = [
                 Row(
                     [
-                        (names.with_unit(c), ""),
+                        names.cell(c),
                         _spread(s),
                         (str(s.n), ""),
                         (fixed(correlation[c]), ""),

@@ -50,10 +50,11 @@ def comparison_verdict(tests: Sequence[Test], names: Names, alpha: float) -> Ver
         detail = f"{found} of {count} {'was' if found == 1 else 'were'} significant."
     elif (least := min(test.least_p_corrected for test in tested)) >= alpha:
         answer = "The study is too small to tell."
+        alone = min(test.least_p for test in tested) < alpha
         detail = (
             f"With so few surgeons and {count}, even the clearest possible result would give a "
             f"corrected {p_equals(least)}, so none could reach significance. More surgeons would "
-            f"help{', as would fewer primary metrics' if min(t.least_p for t in tested) < alpha else ''}."
+            f"help{', as would fewer primary tests' if alone else ''}."
         )
     else:
         answer = "The study does not settle it."
@@ -61,7 +62,9 @@ def comparison_verdict(tests: Sequence[Test], names: Names, alpha: float) -> Ver
             f"Of {count}, none was significant after correction. That leaves the question open: "
             "the intervals show how large an effect is still possible."
         )
-    points = [_point(own, names) for own in grouped(tested, lambda test: test.column).values()]
+    points = [
+        _point(own, names, alpha) for own in grouped(tested, lambda test: test.column).values()
+    ]
     points = sorted(points, key=lambda point: not point.significant)[:_MOST_POINTS]
     others = [test for test in tests if test.family != PRIMARY and not test.reason]
     return Verdict(_QUESTIONS[tests[0].compare], answer, detail, points, _leads(others, names))
@@ -71,7 +74,7 @@ def _why(test: Test) -> str:
     return f"a test {test.reason}" if test.reason.startswith("needs") else str(test.reason)
 
 
-def _point(tests: Sequence[Test], names: Names) -> Point:
+def _point(tests: Sequence[Test], names: Names, alpha: float) -> Point:
     """One metric, told by its clearest stratum."""
     test = min(tests, key=lambda test: (test.p, -abs(test.effect)))
     evidence = (
@@ -86,18 +89,15 @@ def _point(tests: Sequence[Test], names: Names) -> Point:
             f"{'were' if len(found) > 1 else 'was'} significant"
             f"{', not all in the same direction' if mixed else ''}."
         )
-    text = f"{_outcome(test)}{bracketed(test.where)}."
+    text = f"{_outcome(test, alpha)}{bracketed(test.where)}."
     return Point(names.column(test.column), text, evidence, test.significant)
 
 
-def _outcome(test: Test) -> str:
+def _outcome(test: Test, alpha: float) -> str:
+    doubt = "significant only before correction" if test.p < alpha else "not significant"
     if test.compare == "rating":
-        way = "higher" if test.effect > 0 else "lower"
-        if test.significant:
-            return f"{way} in surgeons with higher ratings"
-        return "not significant" + (
-            f", though {way} with higher ratings" if abs(test.effect) >= 0.5 else ""
-        )
+        trend = f"{'higher' if test.effect > 0 else 'lower'} in surgeons with higher ratings"
+        return trend if test.significant else f"{trend}, but {doubt}" if test.p < alpha else doubt
     levels = [level_name(test.compare, summary.level) for summary in test.summaries]
     medians = [quantity(summary.median, test.unit) for summary in test.summaries]
     if test.significant and len(levels) == 2:
@@ -106,7 +106,7 @@ def _outcome(test: Test) -> str:
             f"with a median of {medians[1]} against {medians[0]}"
         )
     each = listed(f"{median} for {level}" for level, median in zip(levels, medians, strict=True))
-    return f"{'differs' if test.significant else 'not significant'}, with medians of {each}"
+    return f"{'differs' if test.significant else doubt}, with medians of {each}"
 
 
 def _leads(tests: Sequence[Test], names: Names) -> str:
@@ -132,7 +132,7 @@ def classification_verdict(entries: Sequence[Mapping[str, Any]], alpha: float) -
             stratum(entry) or "Accuracy",
             f"{percent(entry['accuracy'])} of trials were put in the right group, where chance "
             f"gives {percent(entry['accuracy_chance'])} and always naming the largest group "
-            f"{percent(entry['largest_group'])}.",
+            f"{percent(entry['largest_group'])}.{_blind_spot(entry)}",
             "95% interval {} to {}; ".format(*map(percent, entry["accuracy_interval"]))
             + f"{p_equals(entry['p'])} against shuffled groups; {entry['surgeons']} surgeons.",
             entry["p"] * len(done) < alpha,
@@ -149,3 +149,14 @@ def classification_verdict(entries: Sequence[Mapping[str, Any]], alpha: float) -
     if len(done) > 1:
         detail += f" With {len(done)} conditions, significance needs p < {alpha / len(done):.2g}."
     return Verdict(question, answer, detail, points[:_MOST_POINTS])
+
+
+def _blind_spot(entry: Mapping[str, Any]) -> str:
+    """A fair accuracy can hide a group that is hardly ever recognised."""
+    rows = enumerate(zip(entry["groups"], entry["confusion"], strict=True))
+    poor = [
+        f"{group} ({row[i]} of {sum(row)} right)"
+        for i, (group, row) in rows
+        if row[i] < sum(row) / 2
+    ]
+    return f" It mostly failed for {listed(poor)}." if poor else ""

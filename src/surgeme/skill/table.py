@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from surgeme.core.study import Trial
 from surgeme.core.types import Array
+
+if TYPE_CHECKING:  # scoring one trial uses these tables, and should not wait for pandas
+    import pandas as pd
 
 #: The tool of a metric that belongs to the trial, such as its duration, and not to one hand.
 ANY_TOOL = "all"
@@ -94,19 +96,21 @@ class MetricTable:
                 for levels, rest in part.split(*factors[1:]):
                     yield {factors[0]: level, **levels}, rest
 
-    def by_surgeon(self, summary: str = "mean") -> pd.DataFrame:
+    def by_surgeon(self, summary: str = "mean") -> "pd.DataFrame":
         """A row per surgeon, indexed by name: the mean or median of their trials."""
+        import pandas as pd
+
         return pd.DataFrame(self.values).groupby(self.design["surgeon"]).agg(summary)
 
 
 def metric_table(
-    metrics: pd.DataFrame, trials: Sequence[Trial], group_order: Sequence[str] = ()
+    metrics: "pd.DataFrame", trials: Sequence[Trial], group_order: Sequence[str] = ()
 ) -> MetricTable:
     """Pivot rows of measurements. A robot's hand controllers repeat its arms, so are left out."""
     index = {trial.name: i for i, trial in enumerate(trials)}
     design = _design(trials)
     if len(metrics):
-        value = pd.to_numeric(metrics["value"]).to_numpy(dtype=float, na_value=np.nan)
+        value = metrics["value"].to_numpy(dtype=float, na_value=np.nan)
         tools = [tool for tool in metrics["tool"].unique() if not tool.startswith("master")]
         wanted = np.isfinite(value) & metrics["trial"].isin(index) & metrics["tool"].isin(tools)
         metrics, value = metrics[wanted], value[wanted]

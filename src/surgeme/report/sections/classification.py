@@ -6,7 +6,7 @@ from typing import Any
 from surgeme.pipeline.results import Results
 from surgeme.report.figures.matrix import draw_matrix
 from surgeme.report.gallery import Gallery, Picture
-from surgeme.report.names import Names, stratum
+from surgeme.report.names import Names, bracketed, stratum
 from surgeme.report.outline import MOST_DRAWN, names_of, tasks_of
 from surgeme.report.style import panels
 from surgeme.report.words import MISSING, p_value, percent, prose
@@ -63,5 +63,5 @@ def _matrices(title: str, models: list[Mapping[str, Any]], gallery: Gallery) -> 
         draw_matrix(panel, model["confusion"], model["groups"], model["groups"])
         panel.set_title(f"{_MODELS[model['model']]}: {percent(model['accuracy'])}")
         panel.set(xlabel="Predicted", ylabel="True")
-    caption = f"Trials by true and predicted group, with surgeons held out{f' ({title})' if title else ''}."
+    caption = f"Trials by true and predicted group, with surgeons held out{bracketed(title)}."
     return gallery.add(f"confusion {title}", figure, caption)

@@ -64,7 +64,7 @@ def _picture(
     metrics = prose(names.metric(column.metric) for column in columns)
     stage = "" if entry["stage"] == "all" else f", in {entry['stage']}"
     caption = (
-        f"{title}, clustered on {metrics}{stage}. A point is a surgeon, in the colour of their true "
+        f"{title}, clustered on {metrics}{stage}. A point is a surgeon, coloured by their true "
         f"{entry['compare']}, and ringed if they fell in another's cluster. Crosses are centroids; "
         "an ellipse holds 70% of its cluster's Gaussian."
     )

@@ -100,7 +100,7 @@ class _Plots:
             panel.set_title(self._title(column, across))
         self._legend(figure)
         caption += (
-            f" A solid point is one surgeon (the {self.summary} of their trials), and a faint one a "
+            f" A solid point is a surgeon (the {self.summary} of their trials), and a faint one a "
             "single trial. Boxes show the surgeons' median and quartiles, and whiskers their range."
         )
         return self.gallery.add(self.task.named(name), figure, self.task.named(caption))

@@ -16,7 +16,7 @@ from surgeme.report.figures.transitions import draw_transitions
 from surgeme.report.gallery import Gallery, Picture
 from surgeme.report.names import stratum
 from surgeme.report.outline import MOST_DRAWN, Task, names_of, tasks_of, undrawn
-from surgeme.report.style import PALETTE, colours, legend, panels
+from surgeme.report.style import PALETTE, colours, legend, legend_height, panels
 from surgeme.report.tabulate import MOST_ROWS, affordable, exploratory_tables, grouped, tests_of
 from surgeme.report.words import number, short
 from surgeme.skill.comparisons import EXPLORATORY
@@ -134,8 +134,8 @@ def _ribbons(task: Task, parts: Parts, key: Mapping[str, str], gallery: Gallery)
             ribbons += _rows(trials[i], name if len(parts) > 1 else "")
         ribbons.append(("", Segments()))
     ribbons.pop()
-    rows = -(-len(key) // 8)
-    figure, (axes,) = panels(1, 1, 0.125 * len(ribbons) + 0.1, left=1.8, top=0.15 + 0.2 * rows)
+    top = 0.15 + legend_height(key)
+    figure, (axes,) = panels(1, 1, 0.125 * len(ribbons) + 0.1, left=1.8, top=top)
     draw_ribbons(axes, ribbons, key)
     legend(figure, key)
     caption = (
@@ -176,7 +176,7 @@ def _diagrams(task: Task, parts: Parts, key: Mapping[str, str], gallery: Gallery
         panel.set_title(short(name, 36), loc="center")
     caption = (
         "Which gesture follows which. An arrow's width shows how often that step is made in a "
-        f"trial, up to {number(most, 2)} times. Steps made less than once in ten trials are left out."
+        f"trial, up to {number(most, 2)} times. Those rarer than one trial in ten are left out."
     )
     if numbered:
         caption += " " + "; ".join(f"{i}: {label}" for i, label in enumerate(key, 1)) + "."

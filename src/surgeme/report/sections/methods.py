@@ -49,7 +49,7 @@ def context(results: Results, gallery: Gallery) -> dict[str, Any] | None:
             trial.settings is not settings and trial.settings != settings for trial in trials
         ),
         "definitions": [
-            (metric.title, metric.description, metric.source)
+            (metric.title, metric.description.replace("`", ""), metric.source)
             for name, metric in results.catalogue.items()
             if name in used
         ],

@@ -26,7 +26,7 @@ def context(results: Results, gallery: Gallery) -> dict[str, Any] | None:
         if any(_moving(result) for result in chosen.values()):
             pictures.append(_paths(task, chosen, how, gallery))
         if channels := [c for c in ("speed", "force") if any(_with(r, c) for r in chosen.values())]:
-            pictures.append(_profiles(task, chosen, channels, gallery))
+            pictures.append(_profiles(task, chosen, how, channels, gallery))
     return {"pictures": pictures, "notes": undrawn(tasks)} if pictures else None
 
 
@@ -121,7 +121,7 @@ def _flat(trace: Trace, result: TrialResult) -> Array:
 
 
 def _profiles(
-    task: Task, chosen: Mapping[str, TrialResult], channels: list[str], gallery: Gallery
+    task: Task, chosen: Mapping[str, TrialResult], how: str, channels: list[str], gallery: Gallery
 ) -> Picture:
     across = len(channels)
     figure, axes = panels(len(chosen) * across, across, 0.75, left=0.7, gap=(0.75, 0.35))
@@ -153,5 +153,6 @@ def _profiles(
                 panel.set_ylim(0, 1.05 * max(peak for _, peak in peaks) or 1)
     if len(set(key.values())) > 1:
         legend(figure, key)
-    caption = f"{' and '.join(channels).capitalize()} through the same trials. A break in a line is a gap in the recording."
+    caption = f"{' and '.join(channels).capitalize()} through {how}."
+    caption += " A break in a line is a gap in the recording."
     return gallery.add(task.named(f"{channels[0]} profiles"), figure, task.named(caption))

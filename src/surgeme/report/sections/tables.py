@@ -101,6 +101,9 @@ def _against_time(task: Task, names: Names, gallery: Gallery) -> tuple[Picture |
     axes.spines["left"].set_visible(False)
     if key:
         legend(figure, key)
-    caption = f"Each metric's rank correlation with duration, over the {len(table):,} finished trials. In the shaded bands a metric says little that a stopwatch would not."
+    caption = (
+        f"Each metric's rank correlation with duration, over the {len(table):,} finished trials. "
+        "In the shaded bands a metric says little that a stopwatch would not."
+    )
     picture = gallery.add(task.named("correlation with duration"), figure, task.named(caption))
     return picture, [names.metric(m) for m in order if abs(means[m]) >= _MOSTLY_TIME]
