@@ -46,6 +46,7 @@ SAME = {
     "empty rows": text().replace("\n", "\n,,\n\n"),
     "trailing separators": text().replace("\n", ",,\n"),
     "row of units": text("time,x,y\ns,mm,mm"),
+    "units twice": text(HEADER + "\n(-),(mm),(mm)"),
     "repeated header": text(rows=[*ROWS[:9], HEADER, *ROWS[9:]]),
     "cut-off last line": text() + "2.00,50.0",
     "no last line end": text().rstrip(),

@@ -30,7 +30,8 @@ def test_a_sheet_as_people_save_it(tmp_path, encoding):
     first, second = study(
         tmp_path,
         "Study of 2024;;\n\n Trial ;SURGEON;Group;Rating;Completed;Motion;Force offset;Site\n"
-        "a;007;Expert;12,5;Yes;données\\a.CSV;-1,5;Zürich\n;;;\nb;7;expert ;;no;b.csv;;\n",
+        "a;007;Expert;12,5;Yes;données\\a.CSV;-1,5;Zürich\n;;;\nb;7;expert. ;;no;b.csv;;\n"
+        "Total;;;12,5;;;;\n",
         'name = "Étude"\n[Motion]\nRate = 30\n',
         encoding,
     ).trials

@@ -16,8 +16,11 @@ from surgeme.io.text import decode, read_bytes
 
 
 def read_settings(path: PathArg) -> Settings:
+    text = decode(read_bytes(path, 2**24))
+    if text is None:
+        raise InputError("is not a text file. Save it in UTF-8.", path)
     try:
-        data = tomllib.loads(decode(read_bytes(path, 2**24)) or "")
+        data = tomllib.loads(text.replace("\xa0", " "))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{error}. Put text in straight quotes, use a decimal point, and write paths with /.",

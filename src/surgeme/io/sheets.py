@@ -69,7 +69,10 @@ def _table(
     header, first = (rows[at], at + 1) if at >= 0 else ([""] * len(rows[-at - 1]), -at - 1)
     if first + 1 < len(rows) and _is_units(rows[first], rows[first + 1]):
         units = [unit.strip("()[] ") for unit in rows[first]] + [""] * len(header)
-        header = [f"{h} ({u})" if u else h for h, u in zip(header, units, strict=False)]
+        header = [
+            h if u.lower() in MISSING or split_name(h)[1] == u else f"{h} ({u})"
+            for h, u in zip(header, units, strict=False)
+        ]
         first += 1
     repeats = {lines[at], lines[first - 1]} if at >= 0 else set()
     keep = [i for i in range(first, len(lines)) if lines[i] not in repeats]
@@ -144,7 +147,7 @@ def _is_bracketed(row: list[str]) -> bool:
 
 def _is_units(row: list[str], below: list[str]) -> bool:
     """Words that stand only above numbers."""
-    words = [i for i, cell in enumerate(row) if cell.lower() not in MISSING]
+    words = [i for i, cell in enumerate(row) if cell.strip("()[] ").lower() not in MISSING]
     return bool(words) and all(
         not looks_numeric(row[i])
         and i < len(below)

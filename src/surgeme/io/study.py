@@ -1,6 +1,7 @@
 """A study folder: its trials sheet and its settings."""
 
 import math
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ SHEETS = ("trials.csv", "trials.xlsx", "trials.tsv")
 SETTINGS_FILE = "study.toml"
 _CATEGORIES = ("surgeon", "group", "task", "target", "condition", "specimen", "action")
 _NUMBERS = ("order", "rating")
+_FOOTERS = ("total", "sum", "mean", "average", "median", "sd", "count")
 _TIMES = ("start", "end")
 #: Columns that change a setting for one trial.
 SETTING_COLUMNS = {
@@ -93,9 +95,15 @@ def _read_sheet(sheet: Path, settings: Settings) -> Study:
             trial = _trial({key: cells[row] for key, cells in columns.items()}, sheet, settings)
         except InputError as error:
             raise table.error(row, str(error)) from None
+        if not (trial.surgeon or trial.files) and _folded(trial.name).rstrip(":") in _FOOTERS:
+            continue
         if trials.setdefault(trial.name.casefold(), trial) is not trial:
             raise table.error(row, f"trial '{trial.name}' is listed twice. Give each its own name.")
     return Study(sheet.parent, tuple(trials.values()), settings, (), settings.label_names)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
 def _is_rating(key: str) -> bool:
@@ -117,7 +125,7 @@ def _column(table: Table, column: int, key: str) -> list[Any]:
             return [None if t.lower() in MISSING else t for t in table.texts(column)]
         if key in _CATEGORIES:  # `Expert` and `expert` are one group, under its first spelling
             spellings: dict[str, str] = {}
-            texts = [spellings.setdefault(text.casefold(), text) for text in texts]
+            texts = [spellings.setdefault(_folded(text), text) for text in texts]
         absent = ("", "n/a", "#n/a") if key in _CATEGORIES else ("",)
         return [None if text.lower() in absent else text for text in texts]
     return [None if math.isnan(number) else number for number in numbers.tolist()]
