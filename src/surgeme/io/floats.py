@@ -28,7 +28,8 @@ def _parse(text: Array, eights: Array, width: int) -> tuple[Array, bool]:
     count, row_start, i = np.uint64(0), np.uint64(0), np.uint64(0)
     while i < size:
         if i < last:
-            i += np.uint64(trailing_zeros((eights[i] ^ _SPACES) | np.uint64(2**56)) >> 3)
+            others = (eights[i] ^ _SPACES) | np.uint64(2**56)
+            i += np.uint64(trailing_zeros(others) >> 3)  # type: ignore[call-arg]
         c = text[i]
         if c <= 32:
             i += one

@@ -46,7 +46,7 @@ def _refuse_restart(time: Array, usual: float, error: Callable[[int, str], Input
     steps, sorted_steps = np.diff(time), np.diff(np.sort(time))
     if steps.min() >= -5 * usual:
         return
-    crowded = np.sum(sorted_steps < 0.6 * usual) - np.sum(np.abs(steps) < 0.6 * usual)
+    crowded = int(np.sum(sorted_steps < 0.6 * usual)) - int(np.sum(np.abs(steps) < 0.6 * usual))
     if crowded > 2 or sorted_steps.max() > max(steps.max(), 5 * usual):
         row = int(steps.argmin()) + 1
         raise error(

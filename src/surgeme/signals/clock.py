@@ -140,7 +140,7 @@ def _evened(time: Array, longest: float, *, late: bool) -> Array:
         delay = own - line
         if late:
             starts = np.arange(0, max(1, len(own) - half + 1), half)
-            lows = starts + [block.argmin() for block in np.split(delay, starts[1:])]
+            lows = np.add(starts, [block.argmin() for block in np.split(delay, starts[1:])])
             delay = np.interp(np.arange(len(own)), lows, delay[lows])
         even = np.maximum.accumulate(line + moving_mean(moving_mean(delay, half), half))
         own[:] = own[0] + (even - even[0]) * span / (even[-1] - even[0])
