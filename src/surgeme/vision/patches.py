@@ -90,7 +90,7 @@ def _filters(framed: Array) -> tuple[Array, Array]:
     return np.concatenate([pattern, shift], axis=1).astype(np.float32), hessian / total
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"})
 def _match(picture: Array, filters: Array, corners: Array) -> Array:
     """Move each of `corners` on to its patch, in place, and give the contrast found there."""
     contrast = np.zeros(len(corners))

@@ -11,6 +11,7 @@ from surgeme.core.types import Array
 from surgeme.vision.steady import Stabiliser
 
 SCREEN_SIZE = (720, 576)
+SCREEN_CORNERS = ((0, 0), (719, 0), (719, 575), (0, 575))
 
 
 class ScreenFollower:
@@ -44,8 +45,7 @@ def rectifier(corners: Array) -> Array:
             "The screen's corners do not outline a screen. Give four points in the order top "
             "left, top right, bottom right, bottom left."
         )
-    w, h = SCREEN_SIZE[0] - 1, SCREEN_SIZE[1] - 1
-    return cv2.getPerspectiveTransform(quad, np.array([[0, 0], [w, 0], [w, h], [0, h]], "f4"))
+    return cv2.getPerspectiveTransform(quad, np.array(SCREEN_CORNERS, np.float32))
 
 
 def monitor_mask(shape: tuple[int, ...], corners: Array) -> Array:

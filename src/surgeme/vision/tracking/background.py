@@ -7,20 +7,41 @@ import numpy as np
 
 from surgeme.core.types import Array
 
-_COARSE = 8  # px between the points at which the light is compared
+_LIGHT = 16  # px between the points at which the light is compared
+_COVER = 5  # and at which a cover is looked for
 
 
-def relit(picture: Array, reference: Array) -> tuple[Array, Array]:
-    """`picture` under the light of `reference`; and, coarsely, by how much that changed it."""
-    own, other = (p[_COARSE // 2 :: _COARSE, _COARSE // 2 :: _COARSE] for p in (picture, reference))
-    change = cv2.medianBlur(np.subtract(other, own, dtype=np.int16), 5)
-    full = cv2.resize(cv2.blur(change, (3, 3)), picture.shape[::-1])
-    return cv2.add(picture, full, dtype=cv2.CV_8U), change
+def in_one_light(pictures: Sequence[Array], reference: Array | None = None) -> list[Array]:
+    """Each picture under the light of `reference`, or of their median."""
+    grid = (slice(_LIGHT // 2, None, _LIGHT),) * 2
+    coarse = [picture[grid].copy() for picture in pictures]
+    usual = ranked(coarse)[len(coarse) // 2] if reference is None else reference[grid]
+    relit = []
+    for picture, own in zip(pictures, coarse, strict=True):
+        change = cv2.blur(cv2.medianBlur(cv2.addWeighted(usual, 1, own, -1, 128), 5), (3, 3))
+        relit.append(cv2.addWeighted(picture, 1, cv2.resize(change, picture.shape[::-1]), 1, -128))
+    return relit
+
+
+def uncover(pictures: Sequence[Array], lit: Sequence[Array], median: Array, width: float) -> None:
+    """Put the median into `lit` wherever something broad, such as a hand or a glare, differs."""
+    pitch = max(_COVER, round(1.8 * width))
+    grid = (slice(pitch // 2, None, pitch),) * 2
+    usual = median[grid].copy()
+    for picture, relit in zip(pictures, lit, strict=True):
+        off = cv2.medianBlur(cv2.absdiff(relit[grid].copy(), usual), 5)
+        light = cv2.medianBlur(cv2.absdiff(picture[grid].copy(), usual), 5)
+        typical = [np.median(values[::4, ::4]) for values in (off, light)]
+        covered = ((off > 2 + 2 * typical[0]) | (light > 15 + 2 * typical[1])).view(np.uint8)
+        if covered.any():
+            covered = cv2.dilate(covered, np.ones((5, 5), np.uint8))
+            cv2.copyTo(median, cv2.resize(covered, median.shape[::-1]), relit)
 
 
 def ranked(pictures: Sequence[Array]) -> list[Array]:
     """The darkest value of each pixel, the next darkest, and so on (Batcher's sorting network)."""
-    order, count = list(pictures), len(pictures)
+    order, count = [picture.copy() for picture in pictures], len(pictures)
+    spare = np.empty_like(order[0])
     run = 1
     while run < count:
         step = run
@@ -28,15 +49,16 @@ def ranked(pictures: Sequence[Array]) -> list[Array]:
             for start in range(step % run, count - step, 2 * step):
                 for i in range(start, min(start + step, count - step)):
                     if i // (2 * run) == (i + step) // (2 * run):
-                        pair = order[i], order[i + step]
-                        order[i], order[i + step] = cv2.min(*pair), cv2.max(*pair)
+                        low, high = order[i], order[i + step]
+                        order[i], spare = np.minimum(low, high, out=spare), low
+                        np.maximum(low, high, out=high)
             step //= 2
         run *= 2
     return order
 
 
 def without_lines(picture: Array, sign: float, width: float) -> Array:
-    """With every line of about this width filled in from its sides."""
+    """With every line of up to this width filled in from its sides."""
     side = 2 * round(0.9 * width + 0.5) + 1
     operation = cv2.MORPH_OPEN if sign > 0 else cv2.MORPH_CLOSE
     return cv2.morphologyEx(picture, operation, np.ones((side, side), np.uint8))
@@ -47,25 +69,37 @@ def excess(picture: Array, other: Array, sign: float) -> Array:
     return cv2.subtract(picture, other) if sign > 0 else cv2.subtract(other, picture)
 
 
-def band(shape: tuple[int, ...], curves: Sequence[Array], width: float) -> Array:
+def band(shape: tuple[int, ...], curves: Sequence[Array]) -> Array:
     """A mask of the pixels that these curves may darken or brighten."""
-    lines = [np.rint(curve[:, :2]).astype(np.int32) for curve in curves]
-    return cv2.polylines(np.zeros(shape, np.uint8), lines, False, (255,), round(2 * width + 2))
+    mask = np.zeros(shape, np.uint8)
+    for curve in curves:
+        for start in range(0, len(curve) - 1, 4):
+            part = curve[start : start + 5]
+            line = np.rint(part[:, :2]).astype(np.int32)
+            cv2.polylines(mask, [line], False, (255,), round(2 * part[:, 2].max() + 2))
+    return mask
 
 
-def clear_parked(order: Sequence[Array], sign: float, width: float, least: float) -> Array:
-    """The median of `ranked` frames, but without lines that some of the frames do not have.
+def clear_parked(
+    median: Array, witnesses: Sequence[Array], sign: float, width: float, least: float
+) -> Array:
+    """`median` without the lines that some of `witnesses` do not have, such as a parked wire.
 
-    A parked wire is in the median. Blur only weakens a line, so most of it must be gone.
+    Blur only weakens a line, so most of it must be gone; among many witnesses, from two.
     """
-    order = order[::-1] if sign < 0 else order
-    median, witness = order[len(order) // 2].copy(), order[len(order) > 6]
     depth = excess(median, without_lines(median, sign, width), sign)
-    gone = cv2.min(excess(median, witness, sign), depth)
-    parked = (gone > least) & (gone > depth >> 1)
+    most, second = np.zeros_like(median), np.zeros_like(median)
+    for witness in witnesses:
+        gone = excess(median, witness, sign)
+        np.maximum(second, np.minimum(most, gone), out=second)
+        np.maximum(most, gone, out=most)
+    gone = second if len(witnesses) > 6 else most
+    parked = (np.minimum(gone, depth) > int(least)) & (gone > depth // 2)
     reach = 2 * round(width / 2) + 1
-    at = np.flatnonzero(cv2.dilate(parked.view(np.uint8), np.ones((reach, reach), np.uint8)))
-    values = np.array([picture.ravel()[at] for picture in order], np.float32)
-    clear = np.abs(values - witness.ravel()[at]) <= least
-    median.ravel()[at] = np.rint((values * clear).sum(axis=0) / clear.sum(axis=0))
-    return median
+    at = np.flatnonzero(cv2.dilate(parked.view(np.uint8), np.ones((reach, reach), np.uint8)) > 0)
+    # The mean of the witnesses that agree: the extreme one alone would bring its noise with it.
+    values = np.array([picture.ravel()[at] for picture in (median, *witnesses)], np.float32)
+    clear = np.abs(values - values[0] + np.float32(sign) * gone.ravel()[at]) <= least
+    cleared = median.copy()
+    cleared.ravel()[at] = np.rint((values * clear).sum(axis=0) / clear.sum(axis=0))
+    return cleared

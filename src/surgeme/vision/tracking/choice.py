@@ -8,10 +8,11 @@ import numpy as np
 from surgeme.core.track import transform
 from surgeme.core.types import Array
 from surgeme.vision.tracking.ridges import compiled
-from surgeme.vision.tracking.sightings import Sighting
+from surgeme.vision.tracking.sightings import Sighting, Traits
 
 _REFERENCES = 24  # curves against which an end's wandering is measured
 _SWITCH = 12.0  # the cost of turning the wire round, or of leaping to another line
+_LIVELY = 1.5  # the bonus, each frame, of an instrument that moves over one that is parked
 _MANUAL = 200.0  # the cost of disagreeing with a manual point
 
 
@@ -22,19 +23,22 @@ class Options(NamedTuple):
     shape: Array  # in the frame's pixels, ending at the tip
     outline: Array  # a few of those points, in the scene
     weight: Array
-    width: Array
-    clarity: Array  # this and the rest are the tip's
-    sharpness: Array
-    cover: Array
-    margin: Array
+    tip: Traits
+
+    def take(self, rows: Array) -> "Options":
+        tip = Traits(*(column[rows] for column in self.tip))
+        return Options(
+            self.frame[rows], self.shape[rows], self.outline[rows], self.weight[rows], tip
+        )
 
 
-def options_of(seen: Sequence[Sequence[Sighting]], to_scene: Array) -> Options:
+def options_of(frames: Sequence[Sequence[Sighting] | None], to_scene: Array) -> Options:
+    seen = [found or () for found in frames]
     frame = np.repeat(np.arange(len(seen)), [2 * len(found) for found in seen])
-    shape, weight, width, *ends = map(np.array, zip(*(s for f in seen for s in f), strict=True))
+    shape, weight, ends = map(np.array, zip(*(s for found in seen for s in found), strict=True))
     shape = np.stack([shape[:, ::-1], shape], axis=1).reshape(-1, *shape.shape[1:])
     outline = np.ascontiguousarray(transform(to_scene[frame], shape[:, ::7]))
-    return Options(frame, shape, outline, weight.repeat(2), width.repeat(2), *map(np.ravel, ends))
+    return Options(frame, shape, outline, weight.repeat(2), Traits(*np.concatenate(ends).T))
 
 
 def choose(options: Options, entry: Array | None, manual: Mapping[int, Array]) -> Array:
@@ -43,21 +47,48 @@ def choose(options: Options, entry: Array | None, manual: Mapping[int, Array]) -
     heaviest = options.weight[starts[:-1]].repeat(np.diff(starts))
     cost = np.log(heaviest / options.weight)
     likeness = _tip_likeness(options, starts[:-1])
+    cost -= _LIVELY * _moving(options)
+    pinned, entries = _pins(options, manual)
+    cost += pinned
+    pull = np.ones(len(cost))
+    if entry is None and entries:  # the far end of a curve that a person has marked
+        frames = np.array(sorted(entries))
+        nearest = np.searchsorted((frames[1:] + frames[:-1]) / 2, options.frame)
+        entry = np.array([entries[frame] for frame in frames])[nearest]
+        pull = np.exp(-np.abs(options.frame - frames[nearest]) / 200)
     if entry is not None:
-        likeness += 3 * np.log(np.linalg.norm(options.outline[:, -1] - entry, axis=1) + 10)
-        near = np.linalg.norm(options.outline - entry, axis=2).min(axis=1)
-        cost += np.log(near + 50)
+        away = np.linalg.norm(options.outline - entry[..., None, :], axis=2)
+        likeness -= 15 * np.exp(-away[:, -1] / 100)
+        cost -= 4 * pull * np.exp(-away.min(axis=1) / 100)
     cost -= 0.25 * np.clip(likeness - likeness.reshape(-1, 2)[:, ::-1].ravel(), -4, 4)
+    return _cheapest(cost, options.outline, starts, float(np.median(options.tip.width)))
+
+
+def _moving(options: Options) -> Array:
+    """Which curves have a clear end that is not where any was a few frames before."""
+    tips, tip = options.outline[:, -1] @ [1, 1j], options.tip
+    earlier = np.searchsorted(options.frame, options.frame - 4)
+    rows = np.minimum(earlier[:, None] + np.arange(6), len(tips) - 1)
+    moved = np.abs(tips[rows] - tips[:, None]).min(axis=1) > 1.5
+    moved &= (tip.clarity > 3) & (tip.sharpness > 0.6) & (tip.margin > 2 * tip.width)
+    return moved.reshape(-1, 2).any(axis=1).repeat(2)
+
+
+def _pins(options: Options, manual: Mapping[int, Array]) -> tuple[Array, dict[int, Array]]:
+    """The cost of each option's distance from a manual point; and the entries of those that fit."""
+    cost, entries = np.zeros(len(options.frame)), {}
     for frame, point in manual.items():
-        rows = np.flatnonzero(options.frame == frame)
-        off = np.linalg.norm(options.shape[rows, -1] - point, axis=1)
-        cost[rows] += _MANUAL * off / (off + 20 * options.width[rows])
-    return _cheapest(cost, options.outline, starts, float(np.median(options.width)))
+        rows = np.arange(*np.searchsorted(options.frame, [frame, frame + 1]))
+        off = np.linalg.norm(options.shape[rows, -1] - point, axis=1) / options.tip.width[rows]
+        cost[rows] = _MANUAL * np.minimum(off / 8, 1)
+        if off.min(initial=np.inf) < 4:
+            entries[frame] = options.outline[rows[off.argmin()], 0]
+    return cost, entries
 
 
 def _tip_likeness(options: Options, best: Array) -> Array:
     """A tip wanders, stops sharply and lies inside the picture. An entry stays, or fades out."""
-    tips, width = options.outline[:, -1], options.width
+    tips, width = options.outline[:, -1], options.tip.width
     ends = options.outline[best][:, [0, -1]]
     change = np.abs(np.diff(ends.sum(axis=1), axis=0, prepend=ends[:1].sum(axis=1))).sum(axis=1)
     # Spread over the movement rather than over time, so that a parked wire counts once.
@@ -65,14 +96,17 @@ def _tip_likeness(options: Options, best: Array) -> Array:
     picks = np.searchsorted(travelled, np.linspace(0, travelled[-1], _REFERENCES + 2)[1:-1])
     wander = np.zeros(len(tips))
     for outline in options.outline[best[picks]]:
-        wander += np.log1p(_distance_to(outline, tips) / (2 * width)) / _REFERENCES
-    inside = np.minimum(options.margin / (4 * width), 1)
+        wander += np.log1p(distance_to(outline, tips) / (2 * width)) / _REFERENCES
+    inside = np.minimum(options.tip.margin / (4 * width), 1)
     return (
-        2 * wander + 2 * options.sharpness + 4 * inside + 0.2 * np.log(options.margin.clip(0) + 20)
+        2 * wander
+        + 2 * options.tip.sharpness
+        + 4 * inside
+        + 0.2 * np.log(options.tip.margin.clip(0) + 20)
     )
 
 
-def _distance_to(line: Array, points: Array) -> Array:
+def distance_to(line: Array, points: Array) -> Array:
     corners, at = line @ [1, 1j], (points @ [1, 1j])[:, None]
     steps = np.diff(corners) + 1e-9
     along = ((at - corners[:-1]) / steps).real.clip(0, 1)

@@ -1,13 +1,16 @@
 """Every line in one frame that could be a wire, in one piece across its faded stretches."""
 
+import math
 from itertools import combinations, product
 
 import numpy as np
 
 from surgeme.core.types import Array
-from surgeme.vision.tracking.ridges import Sight, fan, march, peaks
+from surgeme.vision.tracking.march import march
+from surgeme.vision.tracking.ridges import Sight, compiled, fan, peaks
 
 GAP = 10.0  # wire widths that a march may leap
+SURE = 16.0  # the weight of a curve that is no accident
 _TRIES = 10  # seeds followed in one frame
 _SHORTEST = 4  # steps; anything shorter is a spot
 
@@ -20,17 +23,17 @@ def find_curves(sight: Sight, width: float, likely: Array | None = None) -> list
     curves: list[Array] = []
     seeds = peaks(sight, round(width))
     seeds = seeds[seeds[:, 2] > 1.5 * sight.floor]
-    seeds = seeds[np.argsort(-seeds[:, 2])[:200], :2]
+    seeds = seeds[np.argsort(-seeds[:, 2])[:200]]
     for waiting in (seeds, seeds[:0] if likely is None else likely):
         for curve in curves:
-            waiting = waiting[_clear_of(curve, waiting)]
+            waiting = waiting[clear_of(curve, waiting, 2.0)]
         for _ in range(_TRIES):
             if not len(waiting):
                 break
-            curve = _through(sight, waiting[0], width)
+            curve = through(sight, waiting[0], width)
             waiting = waiting[1:]
             if len(curve):
-                waiting = waiting[_clear_of(curve, waiting)]
+                waiting = waiting[clear_of(curve, waiting, 2.0)]
                 curves = _add(curves, curve)
     return sorted(_join(curves), key=lambda curve: -weight(curve, sight.floor))
 
@@ -40,18 +43,13 @@ def weight(curve: Array, floor: float) -> float:
     return float(np.log(np.maximum(curve[:, 3] / floor, 1)).sum())
 
 
-def distances(points: Array, others: Array) -> Array:
-    """From each of `points` (rows) to each of `others` (columns)."""
-    return np.abs((points[:, 0] + 1j * points[:, 1])[:, None] - (others[:, 0] + 1j * others[:, 1]))
-
-
 def heading(curve: Array, steps: int = 3) -> float:
     """The direction in which a curve leaves its last point."""
-    dx, dy = curve[-1, :2] - curve[max(-1 - steps, -len(curve)), :2]
-    return float(np.arctan2(dy, dx))
+    back = max(-1 - steps, -len(curve))
+    return math.atan2(curve[-1, 1] - curve[back, 1], curve[-1, 0] - curve[back, 0])
 
 
-def _through(sight: Sight, seed: Array, width: float) -> Array:
+def through(sight: Sight, seed: Array, width: float) -> Array:
     """March one way from a seed, then the other way from a few steps along."""
     angle, evidence = fan(sight, seed[0], seed[1], 0.0, width, 16)
     if evidence < 1.3 * sight.floor:
@@ -63,12 +61,22 @@ def _through(sight: Sight, seed: Array, width: float) -> Array:
     x, y, width, _ = onward[0]
     back = march(sight, x, y, heading(onward[:3][::-1]), width, GAP)
     if len(back) > 3:
-        back = _longest_stretch(back, _clear_of(onward[3:], back, 0.8), 1)
+        back = _longest_stretch(back, clear_of(onward[3:], back, 0.8), 1)
     return np.concatenate([back[::-1], onward])
 
 
-def _clear_of(curve: Array, points: Array, widths: float = 2.0) -> Array:
-    return (distances(points, curve) > widths * curve[:, 2]).all(axis=1)
+@compiled
+def clear_of(curve: Array, points: Array, widths: float) -> Array:
+    """Which of `points` are more than so many widths from a curve."""
+    clear = np.empty(len(points), np.bool_)
+    for i in range(len(points)):
+        clear[i] = True
+        for k in range(len(curve)):
+            dx, dy = curve[k, 0] - points[i, 0], curve[k, 1] - points[i, 1]
+            if dx * dx + dy * dy <= (widths * curve[k, 2]) ** 2:
+                clear[i] = False
+                break
+    return clear
 
 
 def _longest_stretch(curve: Array, clear: Array, least: int) -> Array:
@@ -76,14 +84,15 @@ def _longest_stretch(curve: Array, clear: Array, least: int) -> Array:
     if clear.all():
         return curve
     clear = clear.copy()
-    for start, end in _runs(~clear):
+    for start, end in runs(~clear):
         clear[start:end] = end - start <= 4 and start > 0 and end < len(clear)
-    start, end = max(_runs(clear), key=lambda run: run[1] - run[0], default=(0, 0))
+    start, end = max(runs(clear), key=lambda run: run[1] - run[0], default=(0, 0))
     return curve[start:end] if end - start >= least else curve[:0]
 
 
-def _runs(flags: Array) -> list[list[int]]:
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
+def runs(flags: Array) -> list[list[int]]:
+    padded = np.concatenate([[False], flags, [False]])
+    return np.nonzero(padded[1:] != padded[:-1])[0].reshape(-1, 2).tolist()
 
 
 def _add(curves: list[Array], new: Array) -> list[Array]:
@@ -91,7 +100,7 @@ def _add(curves: list[Array], new: Array) -> list[Array]:
     kept: list[Array] = []
     for curve in sorted([*curves, new], key=lambda curve: -curve[:, 3].sum()):
         for other in kept:
-            curve = _longest_stretch(curve, _clear_of(other, curve, 1.2), _SHORTEST)
+            curve = _longest_stretch(curve, clear_of(other, curve, 1.2), _SHORTEST)
         if len(curve) >= _SHORTEST:
             kept.append(curve)
     return kept
@@ -116,7 +125,7 @@ def _join(curves: list[Array]) -> list[Array]:
 def _join_cost(first: Array, second: Array) -> float:
     """Under 1 if the last points of the two curves face each other across a believable gap."""
     dx, dy = (second[-1, :2] - first[-1, :2]).tolist()
-    gap = np.hypot(dx, dy) / max(first[-1, 2], second[-1, 2])
+    gap = math.hypot(dx, dy) / max(first[-1, 2], second[-1, 2])
     shorter, longer = sorted((first[:, 3].sum(), second[:, 3].sum()))
     # A long gap needs a long piece beyond it, measured in steps as clear as the main piece's.
     allowed = GAP / 2 + 3 * shorter / longer * max(len(first), len(second))
@@ -124,8 +133,8 @@ def _join_cost(first: Array, second: Array) -> float:
         return np.inf
     out, back = heading(first, 5), heading(second, 5) + np.pi
     if gap < 3:
-        return (1 - np.cos(out - back)) / 1.2
-    bearing = np.arctan2(dy, dx)
-    before, after = (np.angle(np.exp(1j * turn)) for turn in (bearing - out, back - bearing))
+        return (1 - math.cos(out - back)) / 1.2
+    bearing = math.atan2(dy, dx)
+    before, after = (math.remainder(turn, math.tau) for turn in (bearing - out, back - bearing))
     # On a circular arc the two turns are equal.
     return max(gap / allowed, abs(before - after) / 0.9, abs(before + after) / 2.0)

@@ -1,4 +1,4 @@
-"""The compiled core: evidence for a line at a place, and marching along one.
+"""Evidence for a line at a place.
 
 Every function takes a `Sight`: a frame, the same scene without the wire, and how to compare them.
 """
@@ -10,12 +10,12 @@ import numpy as np
 
 from surgeme.core.types import Array
 
-THINNEST = 2.4  # px; no line is narrower than this after smoothing
 TILE = 24  # px; a seed is sought in each square of this side
-_LONGEST = 3000  # steps in one march
+_REACH, _SAMPLES = 2.0, 4  # a ray's length in wire widths, and the places sampled along it
 _TURN = 0.2  # radians between the directions tried
 
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Without fastmath, with which freshly compiled code and cached code round differently.
+compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
 class Sight(NamedTuple):
@@ -25,7 +25,7 @@ class Sight(NamedTuple):
     gain: float  # the frame's contrast against the background's; 0 ignores the background
     doubt: float  # the share of a background edge that may be left over in the difference
     floor: float  # the least evidence that is not noise, in grey levels
-    reach: float  # the length of a ray, in wire widths
+    widest: float  # px; anything wider is no instrument
 
 
 @compiled
@@ -43,17 +43,16 @@ def sample(sight: Sight, x: float, y: float) -> tuple[float, float]:
 
 
 @compiled
-def ray(sight: Sight, x: float, y: float, angle: float, width: float, length: float) -> float:
+def ray(sight: Sight, x: float, y: float, angle: float, width: float) -> float:
     """By how many grey levels a short straight line stands out from both of its sides.
 
     It must be new to the scene. Beside an edge of the background, which may not have cancelled
-    exactly, it must also be a line in the frame itself.
+    exactly, it must also be a line in the frame itself, and no mere sharpening of an old one.
     """
     dx, dy = np.cos(angle), np.sin(angle)
-    count = max(1, int(1.6 * length / width + 0.5))
     left = centre = right = left0 = centre0 = right0 = 0.0
-    for k in range(count):
-        along = length * (k + 0.7) / count
+    for k in range(_SAMPLES):
+        along = _REACH * width * (k + 0.7) / _SAMPLES
         px, py = x + along * dx, y + along * dy
         seen, known = sample(sight, px, py)
         centre, centre0 = centre + seen, centre0 + known
@@ -63,7 +62,9 @@ def ray(sight: Sight, x: float, y: float, angle: float, width: float, length: fl
         right, right0 = right + seen, right0 + known
     new = centre - centre0 - max(left - left0, right - right0)
     edge = max(left0, centre0, right0) - min(left0, centre0, right0)
-    return max(new - sight.doubt * edge, min(new, centre - max(left, right))) / count
+    old = max(centre0 - max(left0, right0), 0.0)
+    beside = min(new - sight.doubt * edge, 3 * centre - 1.5 * (left + right))
+    return max(beside, min(new - 0.3 * old, centre - max(left, right))) / _SAMPLES
 
 
 @compiled
@@ -72,7 +73,7 @@ def rays(sight: Sight, starts: Array, width: float) -> Array:
     evidence = np.empty(len(starts))
     for k in range(len(starts)):
         x, y, angle = starts[k, 0], starts[k, 1], starts[k, 2]
-        evidence[k] = ray(sight, x, y, angle, width, sight.reach * width)
+        evidence[k] = ray(sight, x, y, angle, width)
     return evidence
 
 
@@ -83,7 +84,7 @@ def fan(
     """The best direction within so many turns of `angle`, and its evidence. Straight wins ties."""
     best, evidence, merit = angle, 0.0, 0.0
     for turn in range(-turns, turns + 1):
-        found = ray(sight, x, y, angle + turn * _TURN, width, sight.reach * width)
+        found = ray(sight, x, y, angle + turn * _TURN, width)
         if found * (1 - 0.03 * min(abs(turn), 8)) > merit:
             best, evidence = angle + turn * _TURN, found
             merit = found * (1 - 0.03 * min(abs(turn), 8))
@@ -120,88 +121,6 @@ def section(
     end = high - (half - profile[high]) / (profile[high - 1] - profile[high])
     shift = ((start + end) / 2 - middle) * pitch
     return x - shift * dy, y + shift * dx, (end - start) * pitch
-
-
-@compiled
-def leap(
-    sight: Sight, x: float, y: float, angle: float, width: float, gap: float
-) -> tuple[float, float, float, float]:
-    """Where the line goes on after a gap of up to `gap` widths: x, y, direction and evidence."""
-    best = (x, y, angle, 0.0)
-    distance = width
-    while distance <= gap * width and best[3] < 3 * sight.floor:
-        sides = int(0.8 * distance / width + 1)
-        for side in range(-sides, sides + 1):
-            bearing = np.arctan(0.5 * side * width / distance)
-            px = x + distance * np.cos(angle + bearing)
-            py = y + distance * np.sin(angle + bearing)
-            for bend in (-0.25, 0.0, 0.25):
-                onward = angle + 1.6 * bearing + bend
-                found = ray(sight, px, py, onward, width, sight.reach * width)
-                if found > max(1.3 * sight.floor, 1.1 * best[3]):
-                    best = (px, py, onward, found)
-        distance += 1.5 * width
-    return best
-
-
-@compiled
-def march(sight: Sight, x: float, y: float, angle: float, width: float, gap: float) -> Array:
-    """Follow a line one way. Each row is x, y, width and evidence.
-
-    The march keeps an account, in credit while the evidence is above the floor and in debt over
-    gaps, and is cut back to where the account stood highest.
-    """
-    path, profile = np.empty((_LONGEST, 4)), np.empty(11)
-    rows, columns = sight.frame.shape
-    count = kept = 0
-    account = highest = level = 0.0
-    while count < _LONGEST and account > highest - 8:
-        onward, found = fan(sight, x, y, angle, width, np.int64(1))
-        if found < max(0.75 * level, sight.floor) or count == 0:
-            onward, found = fan(sight, x, y, angle, width, np.int64(7))
-        if found < max(0.4 * level, sight.floor):  # a wire leaves its catheter, or goes into one
-            before = width
-            for ratio in (0.6, 0.35, 1.8, 3.0):
-                other = max(THINNEST, before * ratio)
-                if abs(other - before) > 0.25 * before and other < 20:
-                    way, better = fan(sight, x, y, angle, other, np.int64(6 if ratio < 1 else 2))
-                    if better > max(1.3 * found, sight.floor, 0.7 * level if ratio > 1 else 0.0):
-                        onward, found, width = way, better, other
-        if found < sight.floor:
-            px, py, onward, found = leap(sight, x, y, angle, width, gap)
-            if found == 0:
-                break
-            account -= 2 + 0.4 * np.hypot(px - x, py - y) / width
-            x, y = px, py
-        step = 1.1 * width
-        px, py = x + step * np.cos(onward), y + step * np.sin(onward)
-        px, py, across = section(sight, px, py, onward, width, profile)
-        swerve = np.arctan2(py - y, px - x) - onward
-        angle = onward + 0.5 * np.sin(swerve)
-        x, y = px, py
-        if retraces(path, count, x, y, angle):
-            break
-        width = min(max(THINNEST, 0.75 * width + 0.25 * across), 20.0)
-        level = found if count == 0 else 0.7 * level + 0.3 * found
-        path[count, 0], path[count, 1], path[count, 2], path[count, 3] = x, y, width, found
-        count += 1
-        account += min(found / sight.floor - 0.9, 2.5)
-        if account > highest:
-            highest, kept = account, count
-        if not (0 < x < columns - 1 and 0 < y < rows - 1):
-            break
-    return path[:kept]
-
-
-@compiled
-def retraces(path: Array, count: int, x: float, y: float, angle: float) -> bool:
-    """Whether a step runs along the path so far. To cross it, as a loop does, is allowed."""
-    for k in range(1, count - 2):
-        if (path[k, 0] - x) ** 2 + (path[k, 1] - y) ** 2 < (0.8 * path[k, 2]) ** 2:
-            dx, dy = path[k + 1, 0] - path[k - 1, 0], path[k + 1, 1] - path[k - 1, 1]
-            if abs(dx * np.cos(angle) + dy * np.sin(angle)) > 0.9 * np.hypot(dx, dy):
-                return True
-    return False
 
 
 @compiled

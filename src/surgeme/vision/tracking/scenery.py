@@ -1,119 +1,106 @@
-"""What is known about one view, and the search of a frame against it."""
+"""What is known about one view: the wire's look, and the scene without it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
 
 from surgeme.core.types import Array
-from surgeme.vision.steady import Box
-from surgeme.vision.tracking import background
-from surgeme.vision.tracking.shafts import resting_shafts
+from surgeme.vision.tracking import background, resting
+from surgeme.vision.tracking.curves import find_curves
+from surgeme.vision.tracking.ridges import Sight
 from surgeme.vision.tracking.shots import Shot
-from surgeme.vision.tracking.sightings import Sighting, sightings
 from surgeme.vision.tracking.survey import Look, survey
 
-_SAMPLES = 13  # frames in a background, at most
+_SAMPLES = 11  # frames in a background, at most
 _PROBES = 4  # of those, the frames that are searched while learning
-_MARGIN = 40  # px searched around the last curves; a wire that leaves them is searched for anew
-_SWEEP = 16  # frames between searches of the whole picture
 
 
 class Scenery:
-    def __init__(self, bounds: Box, empty: Array | None, look: Look | None) -> None:
-        self.bounds, self.empty, self.look = bounds, empty, look
-        self.picture: Array | None = None  # the view without the wire
-        self._samples: dict[int, Array] = {}
-        self._curves: list[Array] = []  # the latest that were seen
-        self._seen = self._missed = 0
+    """All in the view's coordinates."""
 
-    def learn(self, shots: Sequence[Shot]) -> None:
-        """Renew the background from these shots; and the wire's look, if that finds little."""
-        samples = self._sample(shots)
+    def __init__(self, empty: Array | None, entry: Array | None, look: Look | None) -> None:
+        self.empty, self.entry, self.look = empty, entry, look
+        self.picture = np.empty((0, 0), np.uint8)  # the view without the wire
+        self.sight: Sight | None = None  # None until there is a wire to look for
+        self.motionless = False  # the wire was picked by its looks alone
+
+    def learn(
+        self,
+        shots: Sequence[Shot],
+        manual: Mapping[int, Array],
+        latest: Sequence[Array],
+        doubt_look: bool = False,
+        last: bool = False,
+    ) -> None:
+        """Renew the background from these shots, keeping the `latest` curves out of it."""
+        pictures = [
+            shot.whole() for shot in _spread([s for s in shots if s.matched] or shots, _SAMPLES)
+        ]
+        samples = background.in_one_light(pictures)
         order = background.ranked(samples)
-        probes = [
-            samples[i]
-            for i in np.unique(np.linspace(0, len(samples) - 1, _PROBES).round().astype(int))
-        ]
-        empty = None if self.empty is None else background.relit(self.empty, samples[0])[0]
-        if self.look is None or self._missed > self._seen:
-            envelope = (order[0], order[-1]) if empty is None else (empty, empty)
-            self.look = (
-                survey([self._inside(p) for p in probes], *map(self._inside, envelope)) or self.look
+        median, probes = order[len(order) // 2], _spread(samples, _PROBES)
+        probes = [probe.copy() for probe in probes]
+        background.uncover(pictures, samples, median, self.look.width if self.look else 8)
+        empty = None if self.empty is None else background.in_one_light([self.empty], median)[0]
+        marked = [(s, s.to_view(manual[s.number][None])[0]) for s in shots if s.number in manual]
+        if self.look is None or doubt_look:
+            extremes = background.ranked(samples) if empty is None else [empty]
+            near = marked[0][1] if marked else self.entry
+            self.look = survey(probes, extremes[0], extremes[-1], near) or self.look
+        still = []
+        if self.look is None and last and empty is None:
+            point = marked[0][1] if marked else self.entry
+            found = (
+                resting.unmistakable_line(median)
+                if point is None
+                else resting.line_at(median, point)
             )
-        self._seen = self._missed = 0
+            if found:
+                self.look, self.motionless, still = found[0], point is None, [found[1]]
         if self.look is None:
-            self.picture = order[len(order) // 2]
+            self.picture = median
             return
+        if empty is not None and len(samples) < _SAMPLES:
+            self.picture = empty
+        else:
+            self.picture = self._cleared(median, samples, probes, empty, latest, still)
+        self.sight = self.look.sight(probes[len(probes) // 2], self.picture)
+
+    def _cleared(
+        self,
+        median: Array,
+        samples: Sequence[Array],
+        probes: Sequence[Array],
+        empty: Array | None,
+        latest: Sequence[Array],
+        still: list[Array],
+    ) -> Array:
+        assert self.look
         sign, width, contrast = self.look
-        floor = self.look.sight(
-            probes[-1], order[len(order) // 2] if empty is None else empty
-        ).floor
-        picture = background.clear_parked(order, sign, width, max(1.5 * floor, 0.2 * contrast))
+        floor = max(self.look.sight(probe, median).floor for probe in probes)
+        least, widest = max(1.5 * floor, 0.2 * contrast), _widest(latest, width)
+        picture = background.clear_parked(median, samples, sign, widest, least)
         if empty is not None:
-            picture = empty
-        elif self.picture is not None and self._curves:
-            under = background.band(picture.shape, self._curves, width)
-            earlier = background.relit(self.picture, picture)[0]
-            cv2.copyTo(earlier, under & (background.excess(picture, earlier, sign) > 1), picture)
-        if empty is None:
-            shafts = resting_shafts(probes, picture, self.look)
-            under = background.band(picture.shape, shafts, width)
-            cv2.copyTo(background.without_lines(picture, sign, width), under, picture)
-        self.picture = picture
-        self._sight = self.look.sight(self._inside(probes[-1]), self._inside(picture))
-
-    def search(self, shot: Shot) -> list[Sighting]:
-        if self.look is None or not shot.matched:
-            return []
-        whole = _overlap(self.bounds, shot.pose.in_view())
-        found: list[Sighting] = []
-        if self._curves and shot.number % _SWEEP:
-            points = np.concatenate(self._curves)
-            margin = _MARGIN + 6 * self.look.width
-            low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
-            box = _overlap(whole, (int(low[0]), int(low[1]), int(high[0]), int(high[1])))
-            found, curves = self._search(shot, box)
-            if found and _cut_short(np.concatenate(curves), box, whole, 12 * self.look.width):
-                found = []
-        if not found:
-            found, curves = self._search(shot, whole)
-        self._curves = curves or self._curves
-        self._seen, self._missed = self._seen + bool(found), self._missed + (not found)
-        return found
-
-    def _search(self, shot: Shot, box: Box) -> tuple[list[Sighting], list[Array]]:
-        assert self.look is not None and self.picture is not None
-        left, top, right, bottom = box
-        if min(right - left, bottom - top) < 4 * self.look.width:
-            return [], []
-        known = np.ascontiguousarray(self.picture[top:bottom, left:right])
-        sight = self._sight._replace(frame=shot.steady(box), background=known, gain=shot.gain)
-        likely = self._curves[0][4::8] if self._curves else np.empty((0, 2))
-        return sightings(shot, box, sight, self.look, likely)
-
-    def _inside(self, picture: Array) -> Array:
-        left, top, right, bottom = self.bounds
-        return np.ascontiguousarray(picture[top:bottom, left:right])
-
-    def _sample(self, shots: Sequence[Shot]) -> list[Array]:
-        """Evenly spread frames, steadied and under one light."""
-        shots = [shot for shot in shots if shot.matched] or shots
-        chosen = shots[::-1][:: -(-len(shots) // _SAMPLES)][::-1]
-        pictures = [cv2.convertScaleAbs(shot.steady(), alpha=1 / shot.gain) for shot in chosen]
-        reference = background.ranked([p[4::8, 4::8].copy() for p in pictures])[len(pictures) // 2]
-        reference = cv2.resize(reference, None, fx=8, fy=8, interpolation=cv2.INTER_NEAREST)
-        reference = cv2.copyMakeBorder(reference, 0, 8, 0, 8, cv2.BORDER_REPLICATE)[
-            : pictures[0].shape[0], : pictures[0].shape[1]
-        ]
-        return [background.relit(p, reference)[0] for p in pictures]
+            picture = background.clear_parked(picture, [empty], sign, 2 * widest, least)
+        if self.sight and latest:  # a wire may stay parked for longer than the samples reach
+            earlier = background.in_one_light([self.picture], picture)[0]
+            cleaner = cv2.compare(background.excess(picture, earlier, sign), 1, cv2.CMP_GT)
+            cv2.copyTo(earlier, background.band(picture.shape, latest) & cleaner, picture)
+        sights = [self.look.sight(probe, picture) for probe in probes]
+        moving = [(s, curve) for s in sights for curve in find_curves(s, width)[:1]]
+        if lines := still + resting.resting_shafts(moving, self.look):
+            filled = background.without_lines(picture, sign, _widest(lines, width))
+            cv2.copyTo(filled, background.band(picture.shape, lines), picture)
+        return picture
 
 
-def _overlap(a: Box, b: Box) -> Box:
-    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+def _widest(curves: Sequence[Array], width: float) -> float:
+    """A catheter's width, if the wire runs in one."""
+    return max([width, *(float(np.quantile(curve[:, 2], 0.8)) for curve in curves)])
 
 
-def _cut_short(points: Array, box: Box, whole: Box, margin: float) -> bool:
-    """Whether points come near a side of `box` beyond which there is more to see."""
-    room = np.concatenate([points.min(axis=0) - box[:2], box[2:] - points.max(axis=0)])
-    return bool(((room < min(margin, _MARGIN)) & np.not_equal(box, whole)).any())
+def _spread(items: Sequence, count: int) -> list:
+    return [
+        items[i] for i in np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)
+    ]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from surgeme.core.errors import InputError
 from surgeme.core.track import transform
 from surgeme.core.types import Array
 from surgeme.vision.hints import Hints
@@ -12,13 +13,18 @@ from surgeme.vision.screen import find_screen, monitor_mask, rectifier
 from surgeme.vision.steady import Box, Pose, Stabiliser
 
 _PATIENCE = 12  # frames that match nothing, before the view counts as a new one
+SMALLEST = 16  # px along each side of what is searched
 
 
 class View(NamedTuple):
-    """A stretch of video that shows one scene. Its coordinates are those of its first frame."""
+    """A stretch of video that shows one scene.
+
+    Its coordinates are the pixels of its first frame, from the corner of the part searched.
+    """
 
     stabiliser: Stabiliser
-    to_scene: Array
+    to_scene: Array  # from its first frame
+    bounds: Box
 
 
 class Shot(NamedTuple):
@@ -29,15 +35,29 @@ class Shot(NamedTuple):
     gain: float
     matched: bool  # False if the scene could not be recognised in this frame
 
-    def steady(self, box: Box | None = None) -> Array:
-        """A part of the frame, in its view's coordinates and lightly smoothed."""
-        return cv2.GaussianBlur(
-            self.pose.steady(self.grey, box or (0, 0, *self.pose.size)), (5, 5), 0
-        )
+    def steady(self, box: Box) -> Array:
+        """A part of the view as this frame shows it, lightly smoothed."""
+        x, y = self.view.bounds[:2]
+        part = self.pose.steady(self.grey, (box[0] + x, box[1] + y, box[2] + x, box[3] + y))
+        return cv2.GaussianBlur(part, (5, 5), 0)
+
+    def whole(self) -> Array:
+        """All of the view, at the contrast of its first frame."""
+        left, top, right, bottom = self.view.bounds
+        picture = self.steady((0, 0, right - left, bottom - top))
+        return cv2.convertScaleAbs(picture, picture, 1 / self.gain)
+
+    def in_view(self) -> Box:
+        x, y = self.view.bounds[:2]
+        left, top, right, bottom = overlap(self.view.bounds, self.pose.in_view())
+        return left - x, top - y, right - x, bottom - y
+
+    def to_picture(self, points: Array) -> Array:
+        return self.pose.to_picture(points + self.view.bounds[:2])
 
     def to_view(self, points: Array) -> Array:
         rough = transform(np.linalg.inv(self.pose.camera), points)
-        return rough + points - self.pose.to_picture(rough)
+        return rough + points - self.pose.to_picture(rough) - self.view.bounds[:2]
 
     @property
     def to_scene(self) -> Array:
@@ -45,17 +65,41 @@ class Shot(NamedTuple):
             return self.view.to_scene
         return self.view.to_scene @ np.linalg.inv(self.pose.camera)
 
+    def other(self, grey: Array) -> "Shot":
+        """Another picture of the scene that this shot, the first of its view, shows."""
+        stabiliser = Stabiliser(self.grey)
+        matched = stabiliser.follow(grey) or stabiliser.blind
+        return Shot(-1, grey, self.view, stabiliser.pose, stabiliser.gain, matched)
+
 
 class Camera:
     """Follows the scene through shake, and starts a new view after a cut or a long pan."""
 
     def __init__(self, first: Array, hints: Hints) -> None:
-        self.corners = None
-        if hints.screen or hints.corners:
-            self.corners = np.array(hints.corners, float) if hints.corners else find_screen(first)
-        to_scene = np.eye(3) if self.corners is None else rectifier(self.corners)
-        self.first = self._view = self._start(first, to_scene)
-        self._to_scene, self._unmatched = to_scene, 0
+        self.screen = hints.screen or hints.corners is not None
+        self._to_scene, self._unmatched = np.eye(3), 0
+        self._outlines = []  # in the scene; the search stays within each
+        if self.screen:
+            corners = (
+                find_screen(first) if hints.corners is None else np.array(hints.corners, float)
+            )
+            self._to_scene = rectifier(corners)
+            self._outlines.append(transform(self._to_scene, corners))
+        if hints.region:
+            x, y, width, height = hints.region
+            outline = (x, y) + np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width - 1, height - 1)
+            self._outlines.append(transform(self._to_scene, outline))
+        view = self._start(first)
+        if view is None:
+            raise InputError(
+                f"Less than {SMALLEST} × {SMALLEST} px of the {first.shape[1]} × {first.shape[0]} "
+                "picture is left to search. Check the region, and the screen's corners."
+            )
+        self.first = self._view = view
+        self.centre = np.reshape(view.bounds, (2, 2)).mean(axis=0)
+        self.views = 1
+        self._path: list[Array] = []
+        self._bent = 0  # frames in which the scene changed its shape
 
     def shoot(self, number: int, grey: Array) -> Shot:
         view = self._view
@@ -65,20 +109,38 @@ class Camera:
             self._unmatched = 0
             if self.first.stabiliser.follow(grey):
                 view, matched = self.first, True
-            elif not (fresh := self._start(grey, self._to_scene)).stabiliser.blind:
-                view, matched = fresh, True
+            elif (fresh := self._start(grey)) and not fresh.stabiliser.blind:
+                view, matched, self.views = fresh, True, self.views + 1
         steady = view.stabiliser
         shot = Shot(number, grey, view, steady.pose, steady.gain, matched or steady.blind)
         self._view, self._to_scene = view, shot.to_scene
+        self._path.append(self._to_scene)
+        self._bent += shot.pose.bend is not None
         return shot
 
-    def screen_in(self, to_scene: Array) -> Array | None:
-        """The screen's corners in a frame."""
-        if self.corners is None:
-            return None
-        return transform(np.linalg.solve(to_scene, rectifier(self.corners)), self.corners)
+    def to_scene(self) -> Array:
+        """For each frame so far. Anatomy that breathes under a fixed camera is no shake."""
+        path = np.array(self._path)
+        if self.screen or self._bent < len(path) / 4 or len(path) < 3:
+            return path
+        x, y = transform(path, self.centre[None])[:, 0].T
+        swing = np.hypot(x.std(), y.std())
+        tremble = np.hypot(np.diff(x, 2), np.diff(y, 2))
+        if swing < 0.02 * self.centre.max() and np.median(tremble) < 0.5 and tremble.max() < 3:
+            path[:] = np.eye(3)
+        return path
 
-    def _start(self, grey: Array, to_scene: Array) -> View:
-        corners = self.screen_in(to_scene)
-        mask = None if corners is None else monitor_mask(grey.shape, corners)
-        return View(Stabiliser(grey, mask), to_scene)
+    def _start(self, grey: Array) -> View | None:
+        outlines = [transform(np.linalg.inv(self._to_scene), o) for o in self._outlines]
+        bounds = (0, 0, grey.shape[1], grey.shape[0])
+        for outline in outlines:
+            x, y, width, height = cv2.boundingRect(outline.round().clip(-1e6, 1e6).astype(np.int32))
+            bounds = overlap(bounds, (x, y, x + width, y + height))
+        if min(bounds[2] - bounds[0], bounds[3] - bounds[1]) < SMALLEST:
+            return None
+        mask = monitor_mask(grey.shape, outlines[0]) if self.screen else None
+        return View(Stabiliser(grey, mask), self._to_scene, bounds)
+
+
+def overlap(a: Box, b: Box) -> Box:
+    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from surgeme.core.types import Array
-from surgeme.vision.tracking.curves import find_curves, weight
+from surgeme.vision.tracking.curves import SURE, find_curves, weight
 from surgeme.vision.tracking.ridges import Sight, rays
 
-_WIDTHS = (3.0, 7.0, 15.0)  # px; a march adapts from the nearest of these
+WIDTHS = (3.0, 7.0, 16.0)  # px; a march adapts from the nearest of these
 _FAINTEST = 2.0  # grey levels; compression alone leaves lines as clear as this
-_LEAST = 14.0  # the weight of a curve that is surely no accident
 _RAYS = np.random.default_rng(0).random((600, 3))
 
 
@@ -20,35 +19,45 @@ class Look(NamedTuple):
     width: float
     contrast: float = 0.0
 
+    @classmethod
+    def of(cls, steps: Array, sign: float) -> "Look":
+        clearer = steps[steps[:, 3] >= np.median(steps[:, 3])]
+        return cls(sign, *np.median(clearer[:, 2:], axis=0).tolist())
+
     def sight(self, frame: Array, background: Array, doubt: float = 0.25) -> Sight:
         """With a floor that is measured on these two pictures."""
-        plain = Sight(frame, background, self.sign, 1.0, 0.0, 0.0, 2.0)
+        plain = Sight(frame, background, self.sign, 1.0, 0.0, 0.0, 3.5 * self.width + 2)
         starts = _RAYS * (frame.shape[1], frame.shape[0], 2 * np.pi)
-        middle, high = np.sort(rays(plain, starts, self.width))[[300, 540]]
+        evidence = rays(plain, starts, self.width)
+        # A black border has no noise, and must not make the rest seem quiet.
+        lively = np.sort(evidence[evidence != 0] if evidence.any() else evidence)
+        middle, high = lively[len(lively) // 2], lively[int(0.9 * len(lively))]
         floor = max(middle + 3.0 * (high - middle), _FAINTEST, 0.1 * self.contrast)
         return plain._replace(doubt=doubt, floor=float(floor))
 
 
-def survey(frames: Sequence[Array], darkest: Array, brightest: Array) -> Look | None:
-    """The look of the clearest line that the frames have and an envelope of the scene has not."""
+def survey(
+    frames: Sequence[Array], darkest: Array, brightest: Array, near: Array | None
+) -> Look | None:
+    """The look of the clearest line that the frames have and an envelope of the scene has not.
+
+    Lines that pass `near` a point count for more.
+    """
     best, most = None, 0.0
     for sign, background in ((-1.0, brightest), (1.0, darkest)):
-        for width in _WIDTHS:
-            found = []
+        for width in WIDTHS:
+            found, amount = [], 0.0
             for frame in frames:
                 sight = Look(sign, width).sight(frame, background, doubt=9.0)
-                found += [
-                    c for c in find_curves(sight, width)[:1] if weight(c, sight.floor) > _LEAST
-                ]
-            if not found:
-                continue
-            steps = np.concatenate(found)
-            amount = float(np.sqrt(steps[:, 2]) @ steps[:, 3])
+                curves = [c for c in find_curves(sight, width) if weight(c, sight.floor) > SURE]
+                if curves:
+                    found.append(max(curves, key=lambda curve: _amount(curve, near)))
+                    amount += _amount(found[-1], near)
             if amount > most:
-                best, most = look_of(steps, sign), amount
+                best, most = Look.of(np.concatenate(found), sign), amount
     return best
 
 
-def look_of(steps: Array, sign: float) -> Look:
-    clearer = steps[steps[:, 3] >= np.median(steps[:, 3])]
-    return Look(sign, *np.median(clearer[:, 2:], axis=0).tolist())
+def _amount(curve: Array, near: Array | None) -> float:
+    away = 0.0 if near is None else np.linalg.norm(curve[:, :2] - near, axis=1).min()
+    return float(np.sqrt(curve[:, 2]) @ curve[:, 3]) / (1 + (away / 40) ** 2)

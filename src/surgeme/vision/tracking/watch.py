@@ -1,9 +1,11 @@
 """One pass through a view's frames, searching each a little after it was decoded."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
+from surgeme.core.types import Array
 from surgeme.vision.tracking.scenery import Scenery
+from surgeme.vision.tracking.search import Search
 from surgeme.vision.tracking.shots import Shot
 from surgeme.vision.tracking.sightings import Sighting
 
@@ -12,28 +14,39 @@ _AHEAD = 144  # frames by which learning runs ahead of searching
 _RENEW = 0.85  # of those, the share that is searched before learning again
 
 
-def watch(shots: Iterable[Shot], scenery: Scenery) -> Iterator[tuple[int, list[Sighting]]]:
-    """Each frame's number with what it shows.
+def watch(
+    shots: Iterable[Shot], scenery: Scenery, manual: Mapping[int, Array]
+) -> Iterator[tuple[Shot, list[Sighting]]]:
+    """Each frame with what it shows.
 
     Frames wait until something has moved, since only then can a parked wire be told from the
-    scene. If that takes more than `MEMORY`, some are left out: the scene was still in them.
+    scene. If they outgrow `MEMORY` meanwhile, some are left out.
     """
+    search = Search(scenery)
     waiting: deque[Shot] = deque()
-    fresh, learnt = 0, False
+    fresh = balance = 0  # frames since learning; and of those searched, with a curve less without
+
+    def searched() -> tuple[Shot, list[Sighting]]:
+        nonlocal balance
+        found = search(shot := waiting.popleft())
+        balance += 1 if found else -1
+        return shot, found
+
     for shot in shots:
-        room = max(8, int(MEMORY / shot.grey.size))
+        room = max(16, int(MEMORY / shot.grey.size))
         ahead = min(_AHEAD, room * 3 // 4)
         waiting.append(shot)
         fresh += 1
         if len(waiting) >= ahead and fresh >= _RENEW * ahead:
-            scenery.learn(list(waiting)[-ahead:])
-            fresh, learnt = 0, scenery.look is not None
-        while learnt and len(waiting) >= ahead:
-            yield waiting[0].number, scenery.search(waiting.popleft())
+            scenery.learn(list(waiting)[-ahead:], manual, search.latest, balance < 0)
+            fresh = balance = 0
+        while scenery.sight and len(waiting) >= ahead:
+            yield searched()
         if len(waiting) > room:
             held = list(waiting)
             waiting = deque(held[:-ahead:2] + held[-ahead:])
-    if not learnt or fresh > len(waiting) / 4:
-        scenery.learn(list(waiting)[-ahead:])
+            del held
+    if not scenery.sight or fresh > len(waiting) / 4:
+        scenery.learn(list(waiting)[-ahead:], manual, search.latest, balance < 0, last=True)
     while waiting:
-        yield waiting[0].number, scenery.search(waiting.popleft())
+        yield searched()
