@@ -45,23 +45,29 @@ def best_of(function, repeats=3):
     return min(timed(function) for _ in range(repeats))
 
 
+# A child's peak memory starts at its parent's, so a bare interpreter stands between.
+_WATCH = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+child = subprocess.Popen([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss)
+"""
+
+
 def python(*args, env=None):
     """Seconds and peak megabytes (of the largest process) of a new interpreter. Not on Windows."""
-    with tempfile.TemporaryFile() as errors:
-        start = perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *map(str, args)],
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-            env=os.environ | (env or {}),
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 3):
-            errors.seek(0)
-            raise RuntimeError(f"{args} failed:\n{errors.read().decode()}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _WATCH, *map(str, args)],
+        capture_output=True,
+        text=True,
+        env=os.environ | (env or {}),
+        check=True,
+    )
+    status, seconds, peak = map(float, done.stdout.split())
+    if status not in (0, 3):
+        raise RuntimeError(f"{args} failed:\n{done.stderr}")
+    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def command(*args, env=None):

@@ -10,6 +10,9 @@ from surgeme.core.version import __version__
 
 _NAMES = {
     "api.recordings": ("convert", "info", "measure", "read"),
+    "api.review": ("correct", "corrections", "least_certain", "undo"),
+    "api.segment": ("change_points", "segment"),
+    "api.setup": ("calibrate", "sync"),
     "api.studies": ("analyze", "demo", "init", "load_study"),
     "api.video": ("track",),
     "core.errors": ("InputError", "Unmeasurable"),

@@ -13,6 +13,7 @@ from surgeme.core.stream import Stream
 from surgeme.core.study import Trial
 from surgeme.core.types import PathArg, Progress, silent
 from surgeme.io.atomic import refuse_overwrite
+from surgeme.io.devices.clocks import NoClock
 from surgeme.io.export import write_motion
 from surgeme.io.paths import file_name
 from surgeme.metrics.measure import measure as measure_recording
@@ -41,10 +42,14 @@ def read(path: Trial | PathArg, *, settings: SettingsArg = None, **options: Any)
 def info(path: PathArg, *, settings: SettingsArg = None, **options: Any) -> dict[str, Any]:
     """A file's `format`, `streams` and `notes`. A video is decoded, but not tracked."""
     trial = as_trial(path, settings, **options)
-    recording = _frames(trial) if "motion" not in trial.files and "video" in trial.files else None
-    recording = recording or as_recording(trial)
+    unknown: dict[str, None] = {}
+    try:
+        recording = _frames(trial) if "video" in trial.files else as_recording(trial)
+    except NoClock as why:  # samples and channels can be told with any rate
+        recording = as_recording(trial, rate=30).with_notes(str(why))
+        unknown = dict.fromkeys(("rate", "duration", "gaps", "longest_gap", "observed"))
     tools = (Tool(name, recording, trial.settings) for name in recording.streams)
-    streams = [quality(tool)._asdict() for tool in tools]
+    streams = [quality(tool)._asdict() | unknown for tool in tools]
     return {"format": recording.format, "streams": streams, "notes": list(recording.notes)}
 
 

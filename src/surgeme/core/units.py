@@ -36,6 +36,7 @@ _UNITS: dict[str, dict[str, dict[str, float]]] = {
             "kn": 1e3,
             "lbf lb lbs": _LBF,
             "gf": 9.80665e-3,
+            "klbf": 1e3 * _LBF,
             "kgf": 9.80665,
         }
     },
@@ -44,6 +45,8 @@ _UNITS: dict[str, dict[str, dict[str, float]]] = {
             "nm": 1.0,
             "nmm mnm": 1e-3,
             "ncm": 1e-2,
+            "knm": 1e3,
+            "kgfcm kgcm": 9.80665e-2,
             "lbfin inlbf lbin inlb": _LBF * 0.0254,
             "lbfft ftlbf lbft ftlb": _LBF * 0.3048,
         }

@@ -163,7 +163,7 @@ def _labelled(recording: Recording, trial: Trial) -> Recording:
     for kind, column in (("gesture", "labels"), ("stage", "stages")):
         if (path := trial.files.get(column)) is None:
             continue
-        segments = read_labels(path)
+        segments = read_labels(path, getattr(trial.settings, f"{column}_tier"))
         inside = sum(max(0, min(s.end, last) - max(s.start, first)) for s in segments)
         end = max((s.end for s in segments), default=last)
         overrun = f"runs to {end:g} s, but the recording ends at {last:.1f} s."

@@ -39,6 +39,10 @@ class Settings(Section):
         None, description="The force that counts as too much, in newtons."
     )
     label_names: dict[str, str] = Field({}, description="Plain words for gesture or stage labels.")
+    labels_tier: str | None = Field(
+        None, description="The ELAN tier or BORIS subject that holds the gestures; else all."
+    )
+    stages_tier: str | None = Field(None, description="The same for stages.")
     motion: Source = Field(default_factory=Source)
     force: Source = Field(default_factory=Source)
     master: Source = Field(default_factory=Source)

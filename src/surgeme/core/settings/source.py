@@ -21,6 +21,9 @@ class Source(Section):
         {}, description="Like `columns`, for each of several tools side by side."
     )
     keep: list[str] = Field([], description="The tools to use, where a file holds more.")
+    min_likelihood: float = Field(
+        0.6, ge=0, le=1, description="DeepLabCut points below this likelihood are gaps."
+    )
     sheet: str | None = Field(None, description="The sheet of a workbook.")
 
     @field_validator("units")
