@@ -41,7 +41,7 @@ class Outputs(NamedTuple):
             if path.is_dir():
                 raise InputError("is a folder. Give the name of a file to write.", path)
             if paths.count(path) > 1:
-                raise InputError("is given for two self. Give each its own name.", path)
+                raise InputError("is given for two outputs. Give each its own name.", path)
         if self.overlay:
             video_format(self.overlay)
         for picture in filter(None, (self.scene, self.lumen)):

@@ -61,7 +61,7 @@ class ContainerVideo(VideoFile):
                 inherited |= frame.is_corrupt and frame.pict_type != PictureType.B
                 if inherited or frame.is_corrupt:
                     patched.append(count)
-                yield count / self.fps if self.fps else time, self.shown(frame, colour, converter)
+                yield count / self.fps if self.fps else time, self.shown(frame, converter, colour)
                 count, held = count + 1, frame.duration or 0
             self.patched = patched
             self._note_damage(decoder, count, time + held * decoder.tick)
@@ -90,7 +90,7 @@ class ContainerVideo(VideoFile):
                 f"made-up picture: {len(self.patched)}."
             )
 
-    def shown(self, frame: av.VideoFrame, colour: bool, converter: VideoReformatter) -> Array:
+    def shown(self, frame: av.VideoFrame, converter: VideoReformatter, colour: bool) -> Array:
         """A decoded frame as a player shows it. In the common grey case nothing is copied."""
         if colour:
             picture = converter.reformat(frame, format="rgb24").to_ndarray()

@@ -1,6 +1,7 @@
 """Reading on from any frame of a video, with frames numbered by a list of their times."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
 from itertools import chain, pairwise
 from typing import TypeAlias
@@ -9,6 +10,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from surgeme.core.errors import InputError
+from surgeme.core.frames import Frame
 from surgeme.core.types import Array
 from surgeme.io.video.container import ContainerVideo
 from surgeme.io.video.decoder import Decoder
@@ -16,8 +18,8 @@ from surgeme.io.video.fields import Timed
 from surgeme.io.video.file import VideoFile
 from surgeme.io.video.stack import StackVideo
 
-#: A frame's number, and a function that gives its picture in colour.
-Step: TypeAlias = tuple[int, Callable[[], Array]]
+#: A frame's number, and a function that gives its picture: in colour if that is asked for.
+Step: TypeAlias = tuple[int, Callable[[bool], Array]]
 
 NEIGHBOURS = 8  # frames before a goal that are never skipped, so that stepping back is quick
 _SAME = 1e-5  # seconds: times that were written to a file are rounded
@@ -34,7 +36,7 @@ class StackCursor:
         index = _place(video.times, self.times[goal])
         if index is None:
             raise _absent(video, goal)
-        return goal, lambda: video.shown(video.stored(index, colour=True), index)
+        return goal, lambda colour: video.shown(video.stored(index, colour), index)
 
     def close(self) -> None:
         """No file is kept open."""
@@ -117,7 +119,7 @@ class ContainerCursor:
         for current, following in pairwise(chain(frames, [None])):
             assert current is not None
             time, frame = current
-            picture = partial(self._video.shown, frame, True, self._converter)
+            picture = partial(self._video.shown, frame, self._converter)
             if self._ticks:
                 span = np.array([time, following[0] if following else np.inf])
                 first, end = self.times.searchsorted(span - 0.5 / (self._video.rate or 1))
@@ -129,6 +131,23 @@ class ContainerCursor:
                 self._seekable &= not (self._decoder.clock.stalled or self._decoder.clock.restarts)
             if (place := _place(self._own, time)) is not None:
                 yield place, picture
+
+
+def open_cursor(video: VideoFile, times: Array | None) -> StackCursor | ContainerCursor:
+    if isinstance(video, StackVideo):
+        return StackCursor(video, times)
+    assert isinstance(video, ContainerVideo)
+    return ContainerCursor(video, times)
+
+
+def frames_at(video: VideoFile, times: Array, numbers: range) -> Iterator[Frame]:
+    """Some of the frames that iterating over `video` gave at these `times`."""
+    with closing(open_cursor(video, times)) as cursor:
+        for goal in numbers:
+            number = -1
+            while number != goal:
+                number, picture = cursor.step(goal, hurry=False)
+            yield Frame(float(times[goal]), picture(False))
 
 
 def _place(times: Array, time: float) -> int | None:

@@ -15,10 +15,8 @@ import numpy as np
 
 from surgeme.core.errors import InputError
 from surgeme.core.types import Array
-from surgeme.io.video.container import ContainerVideo
-from surgeme.io.video.cursor import NEIGHBOURS, ContainerCursor, StackCursor
+from surgeme.io.video.cursor import NEIGHBOURS, open_cursor
 from surgeme.io.video.file import VideoFile
-from surgeme.io.video.stack import StackVideo
 
 _QUALITY = 88
 _BLOCK = 32  # frames are made ready a block at a time, so that playing does not cause seeks
@@ -33,12 +31,7 @@ class FrameReader:
     """
 
     def __init__(self, video: VideoFile, times: Array | None = None, memory: int = 2**28) -> None:
-        self._cursor: ContainerCursor | StackCursor
-        if isinstance(video, StackVideo):
-            self._cursor = StackCursor(video, times)
-        else:
-            assert isinstance(video, ContainerVideo)
-            self._cursor = ContainerCursor(video, times)
+        self._cursor = open_cursor(video, times)
         self.size, self.times = video.size, self._cursor.times
         self._memory, self._bytes = memory, 0
         self._ready: dict[int, bytes] = {}
@@ -102,7 +95,7 @@ class FrameReader:
             try:
                 number, picture = self._cursor.step(goal, hurry)
                 if number in keep and number not in self._ready:
-                    self._store(number, _encoded(picture()))
+                    self._store(number, _encoded(picture(True)))
             except Exception as error:  # it is raised in the thread that asks for the frame
                 with self._changed:
                     self._failed[goal] = error

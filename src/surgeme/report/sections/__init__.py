@@ -10,6 +10,7 @@ SECTIONS = (
     "quality",
     "distributions",
     "motion",
+    "anatomy",
     "tables",
     "gestures",
     "clusters",
