@@ -162,7 +162,7 @@ def test_users_text_stays_text(tmp_path):
 
 
 ODD = {
-    "one trial": (people(1), "Nothing can be tested with one surgeon"),
+    "one trial": (people(1), "What was measured?"),
     "one surgeon": (people(1) * 4, "Nothing can be tested with one surgeon"),
     "one group": (people(4, ["expert"]), "There is only one group, expert"),
     "no groups": ([{"surgeon": name} for name in "abc"], "No trial has a group"),

@@ -138,3 +138,14 @@ def test_intervals_cover_the_true_effect_about_95_times_in_100():
         (rank_tests.spearman(a, a + b), rho),
     ]:
         assert 0.93 < np.mean((found.effect_low <= truth) & (truth <= found.effect_high)) < 0.99
+
+
+@pytest.mark.parametrize("test", [rank_tests.kruskal_wallis, rank_tests.friedman])
+def test_intervals_of_three_levels_cover_the_effect_of_a_large_study(test):
+    def found(count, columns):
+        rng = np.random.default_rng(0)
+        return test(*(rng.normal(1.5 * level, 1, (count, columns)) for level in range(3)))
+
+    truth, small = found(20_000, 1).effect, found(8, 500)
+    assert np.mean((small.effect_low <= truth) & (truth <= small.effect_high)) > 0.9
+    assert np.median(small.effect_low) > 0.1

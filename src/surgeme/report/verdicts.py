@@ -6,11 +6,14 @@ A test that is not significant leaves its question open. It never shows that thi
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from surgeme.core.words import counted, listed
 from surgeme.report.names import Names, bracketed, level_name, quantity, stratum
 from surgeme.report.tabulate import Test, grouped
 from surgeme.report.words import fixed, p_equals, percent, prose
 from surgeme.skill.comparisons import PRIMARY
+from surgeme.skill.table import Column, MetricTable
 
 _QUESTIONS = {
     "group": "Do the groups differ?",
@@ -62,12 +65,26 @@ def comparison_verdict(tests: Sequence[Test], names: Names, alpha: float) -> Ver
             f"Of {count}, none was significant after correction. That leaves the question open: "
             "the intervals show how large an effect is still possible."
         )
+    if not found and (nominal := sum(test.p < alpha for test in tested)):
+        detail += f" Before correction, {nominal} had p\u00a0<\u00a0{alpha:g}."
     points = [
         _point(own, names, alpha) for own in grouped(tested, lambda test: test.column).values()
     ]
     points = sorted(points, key=lambda point: not point.significant)[:_MOST_POINTS]
     others = [test for test in tests if test.family != PRIMARY and not test.reason]
     return Verdict(_QUESTIONS[tests[0].compare], answer, detail, points, _leads(others, names))
+
+
+def typical_values(task: MetricTable, columns: Sequence[Column], names: Names) -> Verdict:
+    """For a task with nothing to test."""
+    points = []
+    for column, values in zip(columns, task.keep(columns).values.T, strict=True):
+        own = values[np.isfinite(values)]
+        least, middle, most = (quantity(v, column.unit) for v in np.quantile(own, [0, 0.5, 1]))
+        spread = f"Median of {len(own):,} trials, from {least} to {most}." if len(own) > 1 else ""
+        points.append(Point(names.column(column), f"{middle}.", spread, False))
+    detail = "These values describe the trials, and say nothing of other surgeons."
+    return Verdict("What was measured?", "", detail, points[:_MOST_POINTS])
 
 
 def _why(test: Test) -> str:

@@ -16,12 +16,16 @@ def number(value: float | None, digits: int = 3) -> str:
     size = abs(value)
     if size >= 1e6 or 0 < size < 1e-3:
         mantissa, power = f"{value:.{digits - 1}e}".split("e")
-        text = f"{float(mantissa):g}×10{str(int(power)).translate(_RAISED)}"
+        text = f"{float(mantissa):g}×{power_of_ten(int(power))}"
     elif size >= 10**digits - 0.5 or size >= 1000:
         text = f"{value:,.0f}"
     else:
         text = f"{value + 0.0:.{digits}g}"
     return text.replace("-", "−")
+
+
+def power_of_ten(power: int) -> str:
+    return f"10{str(power).translate(_RAISED)}"
 
 
 def fixed(value: float | None, places: int = 2) -> str:

@@ -27,6 +27,7 @@ TRIAL_SPLIT_WARNING = (
 )
 _SVM_WORK = 2e7  # shuffles × trials², which keeps a large study's SVM to seconds
 _FEW_SHUFFLES = 49
+_MOST_SVM_TRIALS = 3000  # its kernel grows with their square
 
 
 def classify(table: MetricTable, settings: AnalysisSettings) -> dict[str, Any]:
@@ -50,6 +51,8 @@ def classify(table: MetricTable, settings: AnalysisSettings) -> dict[str, Any]:
 
 def paper_results(table: MetricTable, settings: AnalysisSettings) -> list[dict[str, Any]]:
     """The guidewire paper's SVM on its nine features: surgeons held out, and its own splits."""
+    if len(table) > _MOST_SVM_TRIALS:
+        raise Unmeasurable(f"It takes at most {_MOST_SVM_TRIALS:,} trials.")
     features, missing = feature_table(table, ["guidewire"])
     features, _ = comparable_groups(features)
     trials, seed = len(features), settings.seed

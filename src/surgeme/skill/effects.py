@@ -45,14 +45,22 @@ def newcombe(share: Array, m: int, n: int) -> tuple[Array, Array]:
     return far[0], far[1]
 
 
-def explained(statistic: Array, degrees: int, most: float) -> tuple[Array, Array, Array]:
-    """A χ² statistic as a share of its greatest value, with the noncentral χ² interval."""
+def explained(
+    statistic: Array, levels: int, most: int, residual: int
+) -> tuple[Array, Array, Array]:
+    """A rank statistic as a share of its greatest value, `most`, with an interval.
+
+    The interval inverts the noncentral F of the same ranks, with `residual` degrees of freedom.
+    """
     share = statistic / most
-    bounds = np.zeros((2, len(statistic)))
-    for bound, tail in zip(bounds, (0.975, 0.025), strict=True):
-        above = special.chdtr(degrees, statistic) > tail
-        bound[above] = special.chndtrinc(statistic[above], degrees, tail) / most
-    return share, np.minimum(bounds[0], share), np.clip(bounds[1], share, 1)
+    # Ranks that agree perfectly leave no residual, which a few surgeons must not turn to certainty.
+    f = statistic / (levels - 1) / (np.maximum(most - statistic, 0.5) / residual)
+    shifts = np.zeros((2, len(statistic)))
+    for shift, tail in zip(shifts, (0.975, 0.025), strict=True):
+        above = special.fdtr(levels - 1, residual, f) > tail
+        shift[above] = special.ncfdtrinc(levels - 1, residual, tail, f[above])
+    low, high = shifts / (shifts + most + 1)
+    return share, np.minimum(low, share), np.maximum(high, share)
 
 
 def fisher(rho: Array, count: int) -> tuple[Array, Array]:

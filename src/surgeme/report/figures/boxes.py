@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 
 from surgeme.core.types import Array
 from surgeme.report.style import MUTED, dots
-from surgeme.report.words import number
+from surgeme.report.words import number, power_of_ten
 
 _MOST_TRIALS = 250  # beyond which their dots only hide the surgeons'
 _GOLDEN = (5**0.5 - 1) / 2
@@ -65,7 +65,8 @@ def scale_y(axes: Axes, values: Array) -> bool:
     if logged := bool(low > 0 and high > 100 * low):
         low, high = np.log10([low, high])
         powers = np.arange(np.ceil(low), high, (high - low) // 5 + 1)
-        axes.set_yticks(powers, [number(10**power).removeprefix("1×") for power in powers])
+        plain = low > -3 and high < 5
+        axes.set_yticks(powers, [number(10**p) if plain else power_of_ten(int(p)) for p in powers])
         axes.text(1, 1, "log scale", transform=axes.transAxes, ha="right", va="top", size=6.5,
                   color=MUTED)  # fmt: skip
     flat = high - low <= 1e-9 * abs(high)

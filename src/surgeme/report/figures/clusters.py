@@ -8,10 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Ellipse
 
+from surgeme.core.types import Array
 from surgeme.report.style import INK, MUTED, dots
 from surgeme.report.words import short
 
 _MOST_NAMED = 16
+_NAME_SIZE = np.array([0.12, 0.06])  # as shares of the panel's width and height
 
 
 def draw_clusters(
@@ -29,20 +31,29 @@ def draw_clusters(
         axes.add_artist(shape)
         axes.plot(*ellipse["centre"], marker="+", markersize=9, color=colour)
         dots(axes, *points[labels == label].T, colour, size, zorder=3)
-    astray = points[labels != found["clusters"]]
+    wrong = labels != found["clusters"]
+    astray = points[wrong]
     axes.plot(*astray.T, "o", markersize=size + 3, fillstyle="none", color=INK, markeredgewidth=0.5)
-    if len(points) <= _MOST_NAMED:
-        for name, point in zip(clustering["surgeons"], points, strict=True):
-            axes.annotate(
-                short(name, 10), point, (5, 3), textcoords="offset points", size=6.5, color=MUTED
-            )
-    # The same limits for every method, wide enough for all their ellipses.
-    corners = [points]
-    for ellipse in (e for each in clustering["methods"].values() for e in each["ellipses"]):
-        cos, sin = np.cos(np.radians(ellipse["angle"])), np.sin(np.radians(ellipse["angle"]))
-        reach = np.hypot(
-            ellipse["width"] * np.array([cos, sin]), ellipse["height"] * np.array([sin, cos])
-        )
-        corners.append(np.array(ellipse["centre"]) + np.outer([-0.5, 0.5], reach))
-    low, high = np.vstack(corners).min(axis=0) - 0.3, np.vstack(corners).max(axis=0) + 0.3
+    low, high = _limits(clustering)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    # Those astray are named first, and no name is written over another.
+    named = np.empty((0, 2))
+    for i in np.argsort(~wrong, kind="stable") if len(points) <= _MOST_NAMED else ():
+        if (np.abs(named - points[i]) > _NAME_SIZE * (high - low)).any(axis=1).all():
+            named = np.vstack([named, points[i]])
+            name = short(clustering["surgeons"][i], 10)
+            axes.annotate(
+                name, points[i], (5, 3), textcoords="offset points", size=6.5, color=MUTED
+            )
+
+
+def _limits(clustering: Mapping[str, Any]) -> tuple[Array, Array]:
+    """The same for every method, and wide enough for all their ellipses."""
+    corners = [np.array(clustering["points"])]
+    for found in clustering["methods"].values():
+        for ellipse in found["ellipses"]:
+            angle = np.radians(ellipse["angle"])
+            along = np.array([np.cos(angle), np.sin(angle)])
+            reach = np.hypot(ellipse["width"] * along, ellipse["height"] * along[::-1])
+            corners.append(ellipse["centre"] + np.outer([-0.5, 0.5], reach))
+    return np.vstack(corners).min(axis=0) - 0.4, np.vstack(corners).max(axis=0) + 0.4

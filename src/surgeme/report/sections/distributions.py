@@ -77,7 +77,7 @@ class _Plots:
         cells = cells[:_MOST_CELLS]
         across = 3 if len(cells) * len(self.groups) <= 4 else 2
         columns = columns[: len(columns) // across * across or None]
-        figure, axes = panels(len(columns), across, 1.45, top=0.55, gap=(0.62, 0.68))
+        figure, axes = panels(len(columns), across, 1.35, top=0.55, gap=(0.62, 0.68))
         step = 0.8 / len(self.groups)
         samples = [
             (
@@ -100,15 +100,16 @@ class _Plots:
             panel.set_title(self._title(column, across))
         self._legend(figure)
         caption += (
-            f" A solid point is a surgeon (the {self.summary} of their trials), and a faint one a "
-            "single trial. Boxes show the surgeons' median and quartiles, and whiskers their range."
+            f" A solid point is a surgeon (the {self.summary} of their trials). Repeated trials "
+            "are faint points, if there is room. Boxes show the surgeons' median and quartiles, "
+            "and whiskers their range."
         )
         return self.gallery.add(self.task.named(name), figure, self.task.named(caption))
 
     def _ticks(
         self, cells: list[dict[str, str]], samples: list[Any], across: int
     ) -> tuple[list[float], list[str]]:
-        letters = 114 // across
+        letters = 126 // across
         if len(cells) > 1:
             lines = [[level_name(*pair) for pair in cell.items() if pair[1]] for cell in cells]
             labels = ["\n".join(short(t, letters // len(cells)) for t in own) for own in lines]

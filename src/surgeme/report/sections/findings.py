@@ -8,7 +8,7 @@ from surgeme.report.gallery import Gallery
 from surgeme.report.names import stratum
 from surgeme.report.outline import names_of, tasks_of
 from surgeme.report.tabulate import grouped, tests_of
-from surgeme.report.verdicts import classification_verdict, comparison_verdict
+from surgeme.report.verdicts import classification_verdict, comparison_verdict, typical_values
 from surgeme.report.words import number
 from surgeme.skill.comparisons import EXPLORATORY, PRIMARY
 
@@ -26,6 +26,9 @@ def context(results: Results, gallery: Gallery) -> dict[str, Any]:
         verdicts = [comparison_verdict(own, names, settings.alpha) for own in questions]
         if task.name in classified:
             verdicts.append(classification_verdict(classified[task.name], settings.alpha))
+        primary = [column for column in findings.primary if column in task.table.columns]
+        if primary and all(test.reason for test in tests.get(task.name, ())):
+            verdicts.append(typical_values(task.table, primary, names))
         tasks.append({"title": task.title, "verdicts": verdicts})
     return {
         "facts": _facts(results),

@@ -59,7 +59,7 @@ def context(results: Results, gallery: Gallery) -> dict[str, Any] | None:
                     _ribbons(task, parts, key, gallery),
                     *_diagrams(task, first, key, gallery),
                 ],
-                "header": ["Gesture", "In all", *first],
+                "header": ["Gesture", "Total", *(f"{name}, a trial" for name in first)],
                 "counts": [
                     [names.label(label), f"{uses[label]:,}", *map(number, row)]
                     for label, row in _counts(first, in_order(uses)[:60]).items()

@@ -1,9 +1,10 @@
 """What was recorded, how well, and what could not be measured."""
 
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from statistics import median
-from typing import Any
+from typing import Any, TypeAlias
 
 from surgeme.core.study import Trial
 from surgeme.core.words import listed
@@ -12,12 +13,15 @@ from surgeme.report.gallery import Gallery
 from surgeme.report.names import stratum
 from surgeme.report.outline import names_of
 from surgeme.report.tabulate import grouped
-from surgeme.report.words import MISSING, number
+from surgeme.report.words import MISSING, number, prose
 from surgeme.skill.table import in_order
 
 TITLE = "Data quality"
 _MOST = 20  # rows in a list of problems
 _GOOD = 0.95  # the observed share below which a trial is named
+
+#: A text, the trial that it is about, and perhaps more.
+Remark: TypeAlias = tuple[str, ...]
 
 
 def context(results: Results, gallery: Gallery) -> dict[str, Any]:
@@ -25,7 +29,8 @@ def context(results: Results, gallery: Gallery) -> dict[str, Any]:
     poor = sorted(
         (pair for pair in streams if pair[1].observed < _GOOD), key=lambda p: p[1].observed
     )
-    remarks = grouped(((r.trial.name, n) for r in results.trials for n in r.notes), lambda p: p[1])
+    remarks = [(note, result.trial.name) for result in results.trials for note in result.notes]
+    total = len(results.measured)
     return {
         "design": list(_design(results)),
         "failed": list(results.failed.items()),
@@ -34,9 +39,9 @@ def context(results: Results, gallery: Gallery) -> dict[str, Any]:
             (name, q.tool, _share(q.observed), q.gaps, number(q.longest_gap)) for name, q in poor
         ],
         "missing": _missing(results),
-        "remarks": [
-            (note, _whose([name for name, _ in own], len(results.measured)))
-            for note, own in sorted(remarks.items(), key=lambda item: -len(item[1]))
+        "remarks": [(text, _whose(own, total)) for text, own in _alike(remarks)],
+        "each": [
+            (note, _whose(own, total)) for note, own in grouped(remarks, itemgetter(0)).items()
         ],
         "notes": results.notes,
         "most": _MOST,
@@ -83,27 +88,30 @@ def _streams(streams: list[Quality]) -> Iterator[tuple[Any, ...]]:
 
 
 def _missing(results: Results) -> list[tuple[str, str, str]]:
-    """Whole-trial values that could not be measured, by reason, the commonest first."""
+    """Whole-trial values that could not be measured, by reason."""
     names = names_of(results)
     gaps = [
-        (row.reason or "", row.metric, result.trial.name)
+        (row.reason or "", result.trial.name, names.metric(row.metric))
         for result in results.measured
         for row in result.rows
         if row.value is None and row.kind == "all"
     ]
-    reasons = grouped(gaps, lambda gap: gap[0])
     return [
-        (
-            reason[:1].upper() + reason[1:],
-            listed(dict.fromkeys(names.metric(gap[1]) for gap in reasons[reason]), 4),
-            _whose([gap[2] for gap in reasons[reason]], len(results.measured)),
-        )
-        for reason, _ in Counter(gap[0] for gap in gaps).most_common()
+        (reason, prose((gap[2] for gap in own), 4), _whose(own, len(results.measured)))
+        for reason, own in _alike(gaps)
     ]
 
 
-def _whose(trials: list[str], total: int) -> str:
-    names = list(dict.fromkeys(trials))
+def _alike(remarks: Sequence[Remark]) -> Iterator[tuple[str, list[Remark]]]:
+    """Remarks that differ only in their numbers, under the first's words; the commonest first."""
+    kinds = grouped(remarks, lambda remark: re.sub(r"[-+]?[\d.,]*\d", "", remark[0]))
+    for own in sorted(kinds.values(), key=len, reverse=True):
+        text, trial, *_ = own[0]
+        yield text if all(other[0] == text for other in own) else f"Such as {trial}: {text}", own
+
+
+def _whose(remarks: Sequence[Remark], total: int) -> str:
+    names = list(dict.fromkeys(remark[1] for remark in remarks))
     return "all" if len(names) == total > 1 else listed(names, 4)
 
 

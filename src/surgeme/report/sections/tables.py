@@ -67,9 +67,11 @@ def _tables(task: Task, tests: Sequence[Test], summary: str, names: Names) -> It
         for compare, rows in grouped(own, lambda test: test.compare).items():
             table = comparison_table(f"{title} · {QUESTIONS[compare].lower()}", rows, names)
             yield table._replace(folded=family != PRIMARY and len(rows) > 12)
+    # One long table is shown, where it stands for the whole study; a stratum's would be arbitrary.
+    lone = not task.title and not any(test.where for test in tests)
     for kind in ("all", "stage"):
         for i, table in enumerate(exploratory_tables(task.table, tests, kind, summary, names)):
-            yield table._replace(folded=kind != "all" or i > 0 or bool(task.title and tests))
+            yield table._replace(folded=not (kind == "all" and i == 0 and (lone or not tests)))
 
 
 def _against_time(task: Task, names: Names, gallery: Gallery) -> tuple[Picture | None, list[str]]:
