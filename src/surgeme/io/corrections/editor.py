@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from surgeme.core.study import Study
@@ -22,6 +23,15 @@ class Editor:
         self.store = Store(study.folder / FOLDER / DATABASE)
         self._files = study.folder / FOLDER / "files"
         self.overlay = Overlay(study, self._files)
+
+    @staticmethod
+    def page(trial: str) -> str:
+        """The line of undo for edits made while looking at a trial."""
+        return f"trial:{trial}"
+
+    def file(self, key: str, text: str | None) -> Path | None:
+        """The ordinary file that holds a mark, for the keys that have one."""
+        return mark_file(self._files, key, text) if key in SUFFIXES and text else None
 
     def edit(
         self,
@@ -52,11 +62,9 @@ class Editor:
         with suppress(OSError):  # the folder may be read-only
             found = {path for key in SUFFIXES for path in self._files.glob(f"{key}-*")}
             marks = self.store.read()[1].values()
-            texts = {(key, own[key]) for own in marks for key in own.keys() & SUFFIXES}
-            for path in found - {mark_file(self._files, *mark) for mark in texts}:
+            for path in found - {self.file(*mark) for own in marks for mark in own.items()}:
                 path.unlink()
 
     def _write_files(self, changes: Changes) -> None:
         for (_, key), text in changes.items():
-            if key in SUFFIXES and text is not None:
-                mark_file(self._files, key, text)
+            self.file(key, text)

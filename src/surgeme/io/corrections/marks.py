@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from functools import cache
+from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -21,6 +22,7 @@ from pydantic import (
 from surgeme.core.errors import InputError, suggest
 from surgeme.core.frames import MAX_PIXELS
 from surgeme.core.settings.anatomy import Target
+from surgeme.core.study import FILE_COLUMNS
 
 MAX_NAME = 200  # characters
 RATING = "rating_"  # and then an item or a rater
@@ -59,6 +61,13 @@ def _apart(line: list[tuple[float, float]]) -> list[tuple[float, float]]:
     if len(set(line)) < 2:
         raise ValueError("a line needs two different points")
     return line
+
+
+def _within(name: str) -> str:
+    path = PureWindowsPath(name)  # which knows both slashes, and drives
+    if path.anchor or ".." in path.parts:
+        raise ValueError("a trial that is added here must lie in the study's folder")
+    return name
 
 
 Name = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(_tidy)]
@@ -106,7 +115,7 @@ _TYPES: dict[str, Any] = {
     "gates": dict[Name, Ends],
     "targets": dict[Name, Target],
     "scale": Scale,
-    "added": dict[Literal["video", "motion", "force", "master", "labels", "stages"], str],
+    "added": dict[Literal[FILE_COLUMNS], Annotated[str, AfterValidator(_within)]],  # type: ignore[valid-type]
 }
 
 

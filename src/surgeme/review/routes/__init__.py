@@ -1,0 +1,1 @@
+"""The server's routes, a module for each part of the app. No route takes a file's path."""

@@ -1,0 +1,40 @@
+// Requests. Addresses are relative, and so carry the token of the page's own.
+
+export async function request(path, options = {}) {
+  let response;
+  try {
+    response = await fetch(`api/${path}`, options);
+  } catch (error) {
+    if (error.name === "AbortError") throw error;
+    throw new Error("Surgeme has stopped. Start “surgeme review” again, and open its new address.");
+  }
+  if (response.ok) return response;
+  const json = response.headers.get("Content-Type") === "application/json";
+  throw new Error(json ? (await response.json()).error : await response.text());
+}
+
+export async function get(path, signal) {
+  return (await request(path, { signal })).json();
+}
+
+export async function post(path, body = {}) {
+  const headers = { "Content-Type": "application/json" };
+  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+}
+
+/** Calls `show` with a job's status until it ends, and resolves with the last. */
+export async function follow(name, job, show, signal) {
+  while (job?.state === "running") {
+    show(job);
+    job = await get(`jobs/${name}`, signal);
+  }
+  return job;
+}
+
+export function unpacked(text) {
+  if (text == null) return null;
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
+  return new Float64Array(bytes.buffer);
+}

@@ -1,0 +1,70 @@
+// The timeline's lanes of measurements: speed, force, wall distance, and how the tracking went.
+
+import { number } from "../words.js";
+import { INK, stroke, text, TOOLS } from "./canvas.js";
+import { indexAt } from "./samples.js";
+
+const length = ({ unit }) => (unit === "unknown" ? "units" : unit);
+const PLOTS = [
+  { channel: "speed", title: "Speed", unit: (trace) => `${length(trace)}/s` },
+  { channel: "force", title: "Force", unit: (trace) => trace.force_unit.replace("unknown", "units") },
+  { channel: "wall_distance", title: "Wall distance", unit: length },
+];
+
+export function plotLanes(model) {
+  const all = Object.values(model.result?.traces ?? {});
+  const shown = PLOTS.filter(({ channel }) => all.some((trace) => trace[channel]));
+  return shown.map((plot) => plotLane(model, plot, shown.length > 2 ? 38 : 48));
+}
+
+function plotLane(model, { channel, title, unit }, laneHeight) {
+  const having = (traces) => Object.values(traces).filter((trace) => trace[channel]);
+
+  function reading(time) {
+    const traces = having(model.samples.near(time));
+    const value = (trace) => {
+      const within = time >= trace.time[0] - model.step && time <= trace.time.at(-1) + 2 * model.step;
+      return number(within ? Number(trace[channel][indexAt(trace.time, time)].toFixed(2)) : null);
+    };
+    return traces.length ? `${traces.slice(0, 2).map(value).join(" | ")} ${unit(traces[0])}` : "";
+  }
+
+  function draw(context, { x, view, top, height, right }) {
+    const parts = having(model.samples.between(...view)).map((trace) => {
+      const rows = [indexAt(trace.time, view[0]), indexAt(trace.time, view[1]) + 2];
+      return [trace.time.subarray(...rows), trace[channel].subarray(...rows)];
+    });
+    const most = Math.max(1e-9, ...parts.map(([, values]) => values.reduce((a, b) => (b > a ? b : a), 0)));
+    const y = (value) => top + height - 2 - (value / most) * (height - 7);
+    const collisions = channel === "wall_distance" ? model.result.segments?.collision : null;
+    bands(context, collisions ?? [], x, top, height, `${INK.alert}30`);
+    parts.forEach(([times, values], i) => {
+      stroke(context, Array.from(times, (time, row) => [x(time), y(values[row])]), TOOLS[i % TOOLS.length], 1);
+    });
+    const label = `${collisions?.length ? "collisions shaded · " : ""}max ${number(Number(most.toFixed(3)))}`;
+    context.fillStyle = "#ffffffd0";
+    context.fillRect(right, top + 2, -context.measureText(label).width - 6, 15);
+    text(context, label, right - 2, top + 10, INK.muted, "right");
+  }
+
+  return { title, height: laneHeight, reading, draw };
+}
+
+/** Green where the tip was tracked, amber where that is doubtful, and a tick at each correction. */
+export function trackingLane(model) {
+  const { times, videoOffset, step, video, values } = model;
+  const span = (first, end) => [times[first] + videoOffset, (times[end] ?? times.at(-1) + step) + videoOffset];
+
+  function draw(context, { x, top }) {
+    bands(context, [span(0, times.length)], x, top + 8, 5, "#b9dcc6");
+    bands(context, video.doubts.map((run) => span(...run)), x, top + 5, 11, INK.warn);
+    bands(context, Object.keys(values.points).map((frame) => span(+frame, +frame + 1)), x, top + 3, 15, "#1d7a4a");
+  }
+
+  return { title: "Tracking", height: 20, draw };
+}
+
+function bands(context, spans, x, top, height, colour) {
+  context.fillStyle = colour;
+  for (const [start, end] of spans) context.fillRect(x(start), top, Math.max(x(end) - x(start), 2), height);
+}
