@@ -9,7 +9,7 @@ import pytest
 
 import surgeme
 from surgeme.io.pictures import read_mask, read_picture, write_picture
-from surgeme.io.points import read_shapes
+from surgeme.io.points import read_shapes, write_points
 from surgeme.io.video import open_video
 from surgeme.io.video.writer import write_video
 from surgeme.simulate.guidewire import SimulatedWire
@@ -98,6 +98,37 @@ def test_a_track_is_kept_by_content_and_settings(files, tmp_path):
     assert is_tracked_afresh(video, fps=10, **hint)
     write_video(tmp_path / "b.mp4", list(CLIP)[:5])
     assert is_tracked_afresh(tmp_path / "b.mp4", **hint)
+
+
+def test_a_click_tracks_only_the_frames_around_it_whatever_came_before(tmp_path):
+    def clicked(frames, cache):
+        write_points(tmp_path / "p.csv", {n: tuple(long.truth.tip[n] + 1) for n in frames})
+        totals = []
+        table = surgeme.track(
+            tmp_path / "v.mp4", points=tmp_path / "p.csv", cache=tmp_path / cache,
+            progress=lambda task, done, total: totals.extend([total] * (done == 1)),
+        )  # fmt: skip
+        return table, totals
+
+    long = SimulatedWire(seed=3, skill=0.3, seconds=10, pixel_size=0.8)
+    write_video(tmp_path / "v.mp4", long, preset="ultrafast")
+    assert clicked([20], "a")[1] == [200, 61]
+    table, totals = clicked([20, 150], "a")
+    assert totals == [81]
+    assert clicked([20, 150], "a")[1] == []
+    pd.testing.assert_frame_equal(table, clicked([20, 150], "b")[0])
+    assert (clicked([150], "a")[0].status == "manual").sum() == 1
+    assert len(list((tmp_path / "a").glob("*/*"))) == 2
+
+
+def test_no_tip_is_taken_from_a_picture_that_the_decoder_made_up(video, tmp_path):
+    raw = bytearray(video.read_bytes())
+    raw[len(raw) // 2 : len(raw) // 2 + 200] = bytes(200)
+    (tmp_path / "v.mp4").write_bytes(raw)
+    table, damaged = surgeme.track(tmp_path / "v.mp4"), open_video(tmp_path / "v.mp4")
+    assert len(list(damaged)) == len(table) > len(damaged.patched) > 0
+    assert set(table.status[damaged.patched]) == {"lost"}
+    assert table.status.iloc[-1] == "tracked"
 
 
 def test_a_papers_tracker_leaves_collisions_empty_and_says_why(video):

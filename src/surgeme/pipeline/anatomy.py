@@ -32,6 +32,8 @@ def add_anatomy(
     anatomy = trial.settings.anatomy
     lumen = trial.files.get("lumen") if lumen is None else lumen
     recording = _with_scene(recording, trial, width)
+    if trial.files.keys() & {"points", "shapes"} and recording.scene.background is None:
+        recording = recording.with_notes("Points and shapes are unused: no video is tracked.")
     tool = recording.scene.tool
     if tool is None:
         wanted = lumen is not None or anatomy.gates or anatomy.has_lumen

@@ -21,9 +21,8 @@ _EMPTY_FRAMES = 15  # of a video of the empty phantom: their median has little n
 
 def manual_tips(trial: Trial) -> dict[int, Point | None]:
     """Those of the points file, which overrule the one in the settings."""
-    video, file = trial.settings.video, trial.files.get("points")
-    tips: dict[int, Point | None] = {video.tip_frame: video.tip} if video.tip else {}
-    return tips | (read_points(file) if file else {})
+    file = trial.files.get("points")
+    return trial.settings.video.tips | (read_points(file) if file else {})
 
 
 def drawn_shapes(trial: Trial) -> dict[int, Array]:

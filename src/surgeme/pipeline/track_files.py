@@ -20,7 +20,8 @@ from surgeme.io.video.writer import video_format, write_video
 from surgeme.pipeline.anatomy import find_lumen, wall_columns
 from surgeme.pipeline.cache import NO_CACHE, Cache
 from surgeme.pipeline.lumen import LumenArg, given_mask
-from surgeme.pipeline.video import NO_WIRE, counted_frames, open_trial_video, track_trial
+from surgeme.pipeline.tracking import counted_frames
+from surgeme.pipeline.video import NO_WIRE, open_trial_video, track_trial
 from surgeme.vision.overlay import overlaid
 from surgeme.vision.screen import SCREEN_SIZE
 

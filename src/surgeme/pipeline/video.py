@@ -1,11 +1,8 @@
 """A trial's video, tracked once and then kept, as a track or as a recording."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
 
-import cv2
 import numpy as np
 
 from surgeme.core.errors import InputError
@@ -16,20 +13,18 @@ from surgeme.core.study import Trial
 from surgeme.core.track import DECIMALS, Track
 from surgeme.core.types import Progress, silent
 from surgeme.io.video import open_video
-from surgeme.io.video.file import VideoFile, thread_share
+from surgeme.io.video.file import VideoFile
 from surgeme.pipeline.cache import NO_CACHE, Cache, fingerprint
 from surgeme.pipeline.hints import drawn_shapes, manual_tips, require_frames, trial_hints
-from surgeme.vision.annotations import with_shapes
+from surgeme.pipeline.tracking import Pass, steered_pass, whole_pass
 from surgeme.vision.repeats import hold_repeats
-
-T = TypeVar("T")
 
 NO_WIRE = (
     "no wire was found. If there is one, point to it with --tip, --entry, --region or --empty "
     "(the same keys under [video] in the settings)."
 )
-_KIND = "track"
-_NOT_IN_KEY = {"view_only", "offset", "empty", "tip", "tip_frame"}  # the last three count by value
+# A video has at most two entries: without its points file, and with the latest one.
+_UNAIDED, _STEERED = "track", "steered"
 
 
 def open_trial_video(trial: Trial) -> VideoFile:
@@ -39,18 +34,31 @@ def open_trial_video(trial: Trial) -> VideoFile:
 
 def track_trial(trial: Trial, cache: Cache = NO_CACHE, progress: Progress = silent) -> Track:
     """The track of a trial's video, with its manual tips and drawn shapes."""
-    key = _key(trial) if cache.folder else ""
-    state = cache.get(_KIND, key)
-    if state is None:
-        state = vars(_tracked(trial, progress))
-        cache.put(_KIND, key, state)
-    return _finished(state, trial)
+    if (kept := cached_track(trial, cache)) is not None:
+        return kept
+    settings, video, key = trial.settings.video, open_trial_video(trial), _key(trial, cache)
+    hints, found = trial_hints(trial, video), None
+    # The papers' trackers run on from each point, so for them a point changes all that follows.
+    if settings.method == "auto" or hints.manual == settings.tips:
+        found = _load(cache, _UNAIDED, key)
+        if found is None:
+            found = whole_pass(video, settings, replace(hints, manual=settings.tips), progress)
+            _store(cache, _UNAIDED, key, found)
+    if found is None or found.tips != hints.manual:
+        if found is None or (found.track.status == "lost").all():
+            found = whole_pass(video, settings, hints, progress)
+        else:
+            found = steered_pass(video, found, _load(cache, _STEERED, key), hints, progress)
+        _store(cache, _STEERED, key, found)
+    return _finished(found, trial)
 
 
 def cached_track(trial: Trial, cache: Cache) -> Track | None:
-    """The same, but only if the video has been tracked before."""
-    state = cache.get(_KIND, _key(trial))
-    return None if state is None else _finished(state, trial)
+    """The same, but only if no frame needs tracking."""
+    tips = manual_tips(trial)
+    kind = _UNAIDED if tips == trial.settings.video.tips else _STEERED
+    found = _load(cache, kind, _key(trial, cache))
+    return _finished(found, trial) if found and found.tips == tips else None
 
 
 def video_recording(
@@ -71,53 +79,45 @@ def video_recording(
     return Recording({"tip": stream}, scene=scene, format="video", notes=track.notes)
 
 
-def counted_frames(
-    frames: Iterable[T], expected: int | None, task: str, progress: Progress
-) -> Iterator[T]:
-    """The frames, reporting on the way. A header's count may prove too small."""
-    done = 0
-    for done, frame in enumerate(frames, 1):
-        if done % 16 == 1:
-            progress(task, done, expected if expected and done <= expected else None)
-        yield frame
-    progress(task, done, done)
-
-
-def _key(trial: Trial) -> str:
+def _key(trial: Trial, cache: Cache) -> str:
+    if cache.folder is None:  # then the video need not be read for it
+        return ""
     settings = trial.settings.video
-    empty = Path(settings.empty) if settings.empty else None
-    own = settings.model_dump(mode="json", exclude=_NOT_IN_KEY)
-    return fingerprint(trial.files["video"], empty, own, sorted(manual_tips(trial).items()))
+    own = settings.model_dump(mode="json", exclude={"view_only", "offset", "empty"})
+    return fingerprint(trial.files["video"], settings.empty and Path(settings.empty), own)
 
 
-def _tracked(trial: Trial, progress: Progress) -> Track:
-    settings, video = trial.settings.video, open_trial_video(trial)
-    hints = trial_hints(trial, video)
-    frames = counted_frames(video, video.expected_frames, "Tracking", progress)
-    if share := thread_share():
-        cv2.setNumThreads(share)
-    if settings.method == "auto":
-        from surgeme.vision.tracker import track_wire
+def _store(cache: Cache, kind: str, key: str, found: Pass) -> None:
+    tips = list(found.tips.items())
+    cache.put(kind, key, {"track": vars(found.track), "tips": tips, "patched": found.patched})
 
-        track = track_wire(frames, hints)
-    else:
-        from surgeme.vision.paper_trackers import track_tip
 
-        level = (
-            None if settings.threshold is None else video.to_stored(np.array(settings.threshold))
-        )
-        track = track_tip(frames, hints, settings.method, None if level is None else float(level))
-    require_frames("tip", hints.manual, len(track), video.path)
-    track = replace(
+def _load(cache: Cache, kind: str, key: str) -> Pass | None:
+    if (state := cache.get(kind, key)) is None:
+        return None
+    track = Track(**state["track"] | {"notes": tuple(state["track"]["notes"])})
+    return Pass(track, {n: tip and (tip[0], tip[1]) for n, tip in state["tips"]}, state["patched"])
+
+
+def _finished(found: Pass, trial: Trial) -> Track:
+    track = hold_repeats(_without_patched(found.track, found.patched))
+    if shapes := drawn_shapes(trial):
+        from surgeme.vision.annotations import with_shapes
+
+        require_frames("shape", shapes, len(track), trial.files["video"])
+        track = with_shapes(track, shapes)
+    return track
+
+
+def _without_patched(track: Track, patched: list[int]) -> Track:
+    """A decoder fills damage from earlier frames, and so shows a clear wire where none is."""
+    if not patched:
+        return track
+    lost = np.isin(np.arange(len(track)), patched) & ~track.manual
+    return replace(
         track,
-        background=video.to_shown(track.background),
-        notes=(*video.notes, *track.notes),
-        pixel_size=None if track.screen else video.pixel_size,
+        tip=np.where(lost[:, None], np.nan, track.tip),
+        shape=np.where(lost[:, None, None], np.nan, track.shape),
+        confidence=np.where(lost, 0, track.confidence),
+        notes=(*track.notes, "The tip is marked lost in the damaged frames."),
     )
-    return hold_repeats(track)
-
-
-def _finished(state: dict[str, Any], trial: Trial) -> Track:
-    track, shapes = Track(**state | {"notes": tuple(state["notes"])}), drawn_shapes(trial)
-    require_frames("shape", shapes, len(track), trial.files["video"])
-    return with_shapes(track, shapes)

@@ -51,6 +51,10 @@ class VideoSettings(Section):
     def filmed(self) -> bool:
         return self.screen or self.corners is not None
 
+    @property
+    def tips(self) -> dict[int, Point | None]:
+        return {self.tip_frame: self.tip} if self.tip else {}
+
     @field_validator("method", mode="before")
     @classmethod
     def _known_method(cls, method: Any) -> str:
