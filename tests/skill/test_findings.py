@@ -14,7 +14,7 @@ from surgeme.skill.classification import classify
 from surgeme.skill.clustering import cluster
 from surgeme.skill.comparisons import COLUMNS, compare
 from surgeme.skill.findings import study_findings
-from surgeme.skill.table import metric_table
+from surgeme.skill.table import in_order, metric_table
 
 METRICS = ("duration", "path_length", "mean_speed")
 
@@ -211,3 +211,10 @@ def test_random_groups_score_at_chance_with_about_5_in_100_false_positives():
     assert max(mean["family"], mean["classifier"], mean["clusters"]) < 0.09
     assert mean["accuracy"] == pytest.approx(mean["chance"], abs=4) and 40 < mean["chance"] < 52
     assert mean["pseudo"] > 0.25 and mean["leaky"] > 80  # what holding surgeons apart prevents
+
+
+@pytest.mark.parametrize(
+    "labels", [["Novices", "fellow", "Expert"], ["N", "I", "E"], ["A", "E", "F"], ["G2", "G10"]]
+)
+def test_levels_come_in_the_order_that_a_reader_expects(labels):
+    assert in_order(reversed(labels)) == labels

@@ -30,6 +30,8 @@ PALETTE = (
     "#1f6f8b", "#d9822b", "#5b9e6f", "#a05195", "#c9b037", "#7fb8d8", "#b4472a", "#3d4f7c",
     "#e6a8a0", "#2f6b4f", "#8c6d4f", "#b3a5d6", "#a9cf9c", "#6b2d45", "#f0cf8e", "#7d8791",
 )  # fmt: skip
+#: For tools, which must not be mistaken for groups.
+TOOL_COLOURS = (PALETTE[7], PALETTE[6], *PALETTE[8:])
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f7f9fa", "#7fb8d8", "#14506a"])
 
 _FONTS = "'Helvetica Neue', Helvetica, Arial, 'Liberation Sans', sans-serif"

@@ -95,7 +95,7 @@ def friedman(*samples: Array) -> Outcome:
     most, residual = count * (levels - 1), (count - 1) * (levels - 1)
     w, low, high = effects.explained(q, levels, most, residual)
     # Near agreement, W moves in steps of whole surgeons, for which the F interval is too narrow.
-    floor, ceiling = effects.wilson(w, most)
+    floor, ceiling = effects.wilson(w, count)
     return Outcome(q, p, least, w, np.minimum(low, floor), np.maximum(high, ceiling))
 
 

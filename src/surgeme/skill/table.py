@@ -18,8 +18,8 @@ ANY_TOOL = "all"
 FACTORS = ("task", "condition", "difficulty", "group")
 
 _LADDER = (
-    "student", "beginner", "novice", "n", "trainee", "junior", "resident", "intermediate", "i",
-    "fellow", "senior", "attending", "consultant", "expert", "e",
+    "student", "beginner", "novice", "trainee", "junior", "resident", "intermediate",
+    "fellow", "senior", "attending", "consultant", "expert",
     "low", "easy", "medium", "moderate", "high", "hard", "pre", "before", "post", "after",
 )  # fmt: skip
 
@@ -36,14 +36,17 @@ class Column(NamedTuple):
 
 def in_order(labels: Iterable[str], first: Sequence[str] = ()) -> list[str]:
     """Distinct labels: those in `first`, then novice before expert, then G2 before G10."""
-    known = {word.casefold(): i for i, word in reversed(list(enumerate([*first, *_LADDER])))}
+    distinct = set(labels)
+    initials = {label.casefold() for label in distinct} <= {"n", "i", "e", ""}  # not A, B, ... E
+    ladder = [*first, *("nie" if initials else _LADDER)]
+    known = {word.casefold(): i for i, word in reversed(list(enumerate(ladder)))}
 
     def key(label: str) -> tuple[int, list[str], str]:
         word = label.casefold()
         parts = [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", word)]
         return known.get(word, known.get(word.removesuffix("s"), 1 << 30)), parts, label
 
-    return sorted(set(labels), key=key)
+    return sorted(distinct, key=key)
 
 
 @dataclass(frozen=True, eq=False)

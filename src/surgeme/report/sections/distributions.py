@@ -76,7 +76,7 @@ class _Plots:
             caption += " There is no room for every group and condition; the tables have the rest."
         cells = cells[:_MOST_CELLS]
         across = 3 if len(cells) * len(self.groups) <= 4 else 2
-        columns = columns[: len(columns) // across * across or None]
+        columns = columns[:8] if across == 2 else columns
         figure, axes = panels(len(columns), across, 1.35, top=0.55, gap=(0.62, 0.68))
         step = 0.8 / len(self.groups)
         samples = [

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from surgeme.pipeline.results import Results
+from surgeme.report.figures.correlations import draw_correlations
 from surgeme.report.gallery import Gallery, Picture
 from surgeme.report.names import Names
 from surgeme.report.outline import MOST_DRAWN, Task, names_of, tasks_of
-from surgeme.report.style import MUTED, PALETTE, RULE, dots, legend, panels
+from surgeme.report.style import MUTED, TOOL_COLOURS, legend, panels
 from surgeme.report.tabulate import (
     MOST_ROWS,
     QUESTIONS,
@@ -21,7 +22,6 @@ from surgeme.report.tabulate import (
     grouped,
     tests_of,
 )
-from surgeme.report.words import short
 from surgeme.skill.comparisons import (
     EXPLORATORY,
     FOLLOW_UP,
@@ -85,22 +85,14 @@ def _against_time(task: Task, names: Names, gallery: Gallery) -> tuple[Picture |
     means = {metric: np.mean([rho for _, rho in own]) for metric, own in by_metric.items()}
     order = sorted(means, key=lambda metric: -abs(means[metric]))
     figure, (axes,) = panels(1, 1, 0.145 * len(order) + 0.1, left=2.0, top=0.3)
-    for edge in (-1, 1):
-        axes.axvspan(edge * _MOSTLY_TIME, edge, color="#fbeee6", linewidth=0)
-    axes.hlines(range(len(order)), -1, 1, color=RULE, linewidth=0.4)
-    axes.axvline(0, color=RULE, linewidth=0.8)
-    tools = grouped(known, lambda pair: names.tool(pair[0]))
-    key = dict(zip(filter(None, tools), [*PALETTE[7:5:-1], *PALETTE[8:]], strict=False))
-    for tool, own in tools.items():
-        rows = [order.index(column.metric) for column, _ in own]
-        dots(axes, [rho for _, rho in own], rows, key.get(tool, MUTED), 5.5, clip_on=False)
-    for row, metric in enumerate(order):
-        axes.text(
-            -1.04, row, short(names.metric(metric), 36), ha="right", va="center_baseline", size=7.5
-        )
-    axes.set(xlim=(-1, 1), ylim=(len(order) - 0.3, -0.7), xlabel="Spearman's ρ with duration")
-    axes.yaxis.set_visible(False)
-    axes.spines["left"].set_visible(False)
+    tools = dict.fromkeys(filter(None, (names.tool(column) for column, _ in known)))
+    key = dict(zip(tools, TOOL_COLOURS, strict=False))
+    marks: dict[str, list[tuple[float, int]]] = {}
+    for column, rho in known:
+        colour = key.get(names.tool(column), MUTED)
+        marks.setdefault(colour, []).append((rho, order.index(column.metric)))
+    draw_correlations(axes, [names.metric(metric) for metric in order], marks, _MOSTLY_TIME)
+    axes.set_xlabel("Spearman's ρ with duration")
     if key:
         legend(figure, key)
     caption = (
