@@ -40,8 +40,8 @@ def calibrate(
 
     `files` are recordings, or files of one 4 × 4 matrix each. Returns the `tip` in the marker's
     frame, the `pivot` in the tracker's (or the `reference` marker's), the `rms` distance between
-    them, the `unit`, the poses `used` and `rejected`, the `spread` of the swivel in degrees, and
-    the tip's `uncertainty`.
+    them, the `unit`, the poses `used` and `rejected`, the `spread` of the swivel in degrees, the
+    tip's `uncertainty`, and a `warning` if the tip slipped.
     """
     paths = [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
     changes = {"motion.keep": [tool] if tool else None, "pose.reference": reference}

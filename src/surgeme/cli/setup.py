@@ -43,6 +43,8 @@ def calibrate(
         files, settings=settings, tool=tool, reference=reference, reject_outliers=reject_outliers,
         format=format,
     )  # fmt: skip
+    if found["warning"]:
+        remark(found["warning"])
     if json:
         return show_json(found)
     unit = "(unit unknown)" if found["unit"] == "unknown" else found["unit"]

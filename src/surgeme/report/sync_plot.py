@@ -43,7 +43,7 @@ def write_sync_plot(path: Path, alignment: Alignment, names: tuple[str, str]) ->
             panel.set_title("Taps: the tool halts as the force peaks" if taps else "Close up")
         if alignment.lag:
             _draw_lags(axes[-1], alignment.lag)
-        labels = f"1: {names[0]} ({ours})", f"2: {names[1]} ({theirs})"
+        labels = f"1 {ours}: {names[0]}", f"2 {theirs}: {names[1]}"
         style.legend(figure, style.colours(labels))
         with replacing(path) as scratch:
             figure.savefig(scratch, dpi=130)

@@ -8,7 +8,8 @@ from surgeme.core.stream import Stream
 from surgeme.core.types import Array
 from surgeme.signals.taps import load
 
-_TREND = 1.0  # seconds; slower changes match at any lag, and hide the true one
+#: Seconds. Slower changes match at any lag and hide the true one; quicker ones may be noise.
+TRENDS = (0.3, 1.0)
 
 
 class Lag(NamedTuple):
@@ -20,7 +21,7 @@ class Lag(NamedTuple):
     peak: float
     rival: float  # the best correlation elsewhere
     rival_shift: float
-    evidence: float  # standard errors from no relation, allowing for smoothness
+    evidence: float  # standard errors above the best of so many lags of unrelated signals
 
 
 def sample_step(stream: Stream) -> float:
@@ -49,9 +50,11 @@ def activity(stream: Stream, kind: str, step: float, blur: float) -> Array:
     return np.where(lost, np.nan, np.linalg.norm(signal, axis=1))
 
 
-def correlate(first: Array, second: Array, step: float, max_shift: float | None) -> Lag | None:
+def correlate(
+    first: Array, second: Array, step: float, trend: float, max_shift: float | None
+) -> Lag | None:
     """Pearson's r at every lag that overlaps half of the shorter signal; None if one is flat."""
-    first, second = _detrended(first, step), _detrended(second, step)
+    first, second = _detrended(first, trend / step), _detrended(second, trend / step)
     seen_a, seen_b = np.isfinite(first), np.isfinite(second)
     a, b = np.nan_to_num(first), np.nan_to_num(second)
     if not (a.any() and b.any()):
@@ -77,7 +80,8 @@ def correlate(first: Array, second: Array, step: float, max_shift: float | None)
     best = int(np.nanargmax(curve))
     memory = np.fft.irfft(np.abs(ours[1] * theirs[1]) ** 2, size)[0] / (a @ a * (b @ b))
     evidence = np.arctanh(min(curve[best], 0.9999)) * np.sqrt(max(count[best] / memory - 3, 0))
-    return _summary(lags * step, curve, best, float(evidence))
+    chance = np.sqrt(2 * np.log(max(fair.sum() / memory, 2)))
+    return _summary(lags * step, curve, best, float(evidence - chance))
 
 
 def _summary(shifts: Array, curve: Array, best: int, evidence: float) -> Lag | None:
@@ -111,13 +115,13 @@ def _blurred(signal: Array, width: float) -> Array:
     return np.convolve(np.pad(signal, reach, mode="edge"), bell / bell.sum(), mode="valid")
 
 
-def _detrended(signal: Array, step: float) -> Array:
+def _detrended(signal: Array, width: float) -> Array:
     """Without its trend, in units of its spread, and with a tracker's glitches clipped."""
     seen = np.isfinite(signal)
     if not seen.any():
         return signal
-    weight = np.maximum(_blurred(seen.astype(float), _TREND / step), 1e-9)
-    detail = signal - _blurred(np.nan_to_num(signal), _TREND / step) / weight
+    weight = np.maximum(_blurred(seen.astype(float), width), 1e-9)
+    detail = signal - _blurred(np.nan_to_num(signal), width) / weight
     spread = np.nanstd(detail)
     if spread <= 1e-6 * np.nanmax(np.abs(signal)):
         return np.zeros(len(signal))

@@ -31,6 +31,7 @@ class Calibration:
     rejected: int
     spread: float
     uncertainty: float
+    warning: str | None
 
 
 def calibrate_pivot(
@@ -59,8 +60,15 @@ def calibrate_pivot(
             f"{rms:.3g}). Keep the tip in a divot, or leave out stray poses (--reject-outliers)."
         )
     uncertainty = rms / np.sqrt(3 * len(position) - 6) / spread
+    warning = None
+    if rms > max(0.02 * np.linalg.norm(tip), 1.0 if unit == "mm" else 1e-6):
+        warning = (
+            f"The tip did not stay in place (RMS {rms:.3g}), so the result may be well out. Record "
+            "again, or leave out stray poses (--reject-outliers)."
+        )
     counts = len(position), int((~kept).sum())
-    return Calibration(tip, pivot, rms, unit, *counts, float(np.degrees(spread)), uncertainty)
+    degrees = float(np.degrees(spread))
+    return Calibration(tip, pivot, rms, unit, *counts, degrees, uncertainty, warning)
 
 
 def _solve(position: Array, turns: Array) -> tuple[Array, Array, float]:

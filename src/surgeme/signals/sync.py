@@ -12,10 +12,13 @@ from surgeme.core.segments import Segment, Segments
 from surgeme.core.settings.sync import SyncSettings
 from surgeme.core.stream import Stream
 from surgeme.core.types import Array
-from surgeme.signals.correlation import Lag, activity, correlate, sample_step
+from surgeme.signals.correlation import TRENDS, Lag, activity, correlate, sample_step
 from surgeme.signals.taps import Train, find_taps
 
-MAX_DRIFT = 0.02  # a logger that rounds its rate can be this far out; a quartz is 100 times better
+MAX_DRIFT = 0.02  # a logger that rounds its rate can be this far out
+_QUARTZ = 5e-4  # the most that two sound clocks drift
+_EVIDENCE = 2.5  # standard errors
+_END = 10.0  # seconds from a recording's start or end, within which taps are meant for it
 _REMEDY = "Give the offset (force_offset in the trials sheet), or limit it with [sync] max_shift."
 
 
@@ -102,16 +105,23 @@ def by_taps(
             "trials sheet), or choose another [sync] method."
         )
     options = [
-        (anchors, first, second)
+        (anchors, (first, own), (second, other))
         for (first, own), (second, other) in product(ours, theirs)
         for anchors in _anchors(_pairs(first, own, second, other, settings), second)
     ]
     if not options:
         raise NoMatch(f"the taps in the two recordings have different rhythms. {_REMEDY}")
     options.sort(key=lambda option: _merit(option[0]), reverse=True)
-    anchors, first, second = options[0]
+    anchors, (first, own), (second, other) = options[0]
     for rival, _, _ in options[1:]:
         _refuse_rival(anchors, rival)
+    if settings.drift and len(anchors) == 1:
+        pair = anchors[0]
+        if _taps_again(first, own, pair.first) and _taps_again(second, other, pair.second):
+            raise NoMatch(
+                "the taps match at one end but not at the other. Check that the files are of one "
+                "trial; to rely on one end, set [sync] drift = false."
+            )
     return _fitted(anchors, first, second, settings.drift)
 
 
@@ -125,7 +135,8 @@ def _pairs(
         for pair in map(_Pair._make, product(own, other))
         if len(pair.first.times) == len(pair.second.times)
         and (pair.first.alone or pair.second.alone)
-        and np.abs(pair.first.times - pair.second.times - pair.offset).max() <= tolerance
+        and np.abs(pair.first.times - pair.second.times - pair.offset).max()
+        <= max(tolerance, 0.03 * np.diff(pair.first.times).min())
         and shared_time(first, second, pair.offset) >= 0.5
         and abs(second.time[0] + pair.offset - first.time[0]) <= (settings.max_shift or np.inf)
     ]
@@ -141,9 +152,11 @@ def _anchors(pairs: list[_Pair], second: Stream) -> list[tuple[_Pair, ...]]:
     ]
 
 
-def _merit(anchors: tuple[_Pair, ...]) -> tuple[int, int, float]:
+def _merit(anchors: tuple[_Pair, ...]) -> tuple[bool, int, int, float]:
+    early, late = anchors[0], anchors[-1]
+    steady = abs(late.offset - early.offset) < 0.03 + _QUARTZ * (late.when - early.when)
     clear = sum(pair.first.alone and pair.second.alone for pair in anchors)
-    return clear, len(anchors), min(pair.size for pair in anchors)
+    return steady and len(anchors) > 1, clear, len(anchors), min(pair.size for pair in anchors)
 
 
 def _refuse_rival(best: tuple[_Pair, ...], rival: tuple[_Pair, ...]) -> None:
@@ -156,6 +169,19 @@ def _refuse_rival(best: tuple[_Pair, ...], rival: tuple[_Pair, ...]) -> None:
                 f"the taps are ambiguous: offsets of {ours.offset:.2f} s and {theirs.offset:.2f} s "
                 f"both fit. {_REMEDY}"
             )
+
+
+def _taps_again(stream: Stream, trains: list[Train], matched: Train) -> bool:
+    """Whether a train like the matched one stands alone at the recording's other end."""
+    early = matched.times.mean() - stream.time[0] < stream.duration / 2
+    end = stream.time[-1 if early else 0]
+    return any(
+        train.alone
+        and len(train.times) == len(matched.times)
+        and 0.5 < train.size / matched.size < 2
+        and np.abs(train.times - end).max() < min(_END, stream.duration / 4)
+        for train in trains
+    )
 
 
 def _fitted(anchors: tuple[_Pair, ...], first: Stream, second: Stream, drifts: bool) -> Alignment:
@@ -186,17 +212,18 @@ def by_correlation(
         step, blur = max(min(steps), 0.01), max(0.7 * max(steps), 0.03)
         for ours, theirs in _comparable(first, second):
             signals = activity(first, ours, step, blur), activity(second, theirs, step, blur)
-            if lag := correlate(*signals, step, max_shift):
-                matches.append((lag, (first, ours), (second, theirs)))
+            lags = (correlate(*signals, step, trend, max_shift) for trend in TRENDS)
+            matches += [(lag, (first, ours), (second, theirs)) for lag in lags if lag]
     if not matches:
         raise NoMatch(f"the two recordings have no changing movement to compare. {_REMEDY}")
-    lag, one, other = max(matches, key=lambda match: match[0].peak)
+    lag, one, other = max(matches, key=lambda m: (m[0].peak >= 0.5, m[0].evidence))
     if 1 - lag.rival < 1.5 * (1 - lag.peak) + 0.03 and lag.peak >= 0.5:
         raise NoMatch(
             f"the match is ambiguous: shifts of {lag.shift:.2f} s (r = {lag.peak:.2f}) and "
             f"{lag.rival_shift:.2f} s (r = {lag.rival:.2f}) both fit. {_REMEDY}"
         )
-    if lag.peak < 0.5 or lag.evidence < 5.5:
+    # Movement and force are alike only in part, and need not peak together.
+    if lag.peak < (0.5 if one[1] == other[1] else 0.65) or lag.evidence < _EVIDENCE:
         raise NoMatch(
             f"the best match (r = {lag.peak:.2f}) could be chance. Check that the files are of "
             f"one trial. {_REMEDY}"

@@ -54,7 +54,7 @@ def write_study(
     repetitions: int = 2,
     seconds: float = 12.0,
 ) -> Path:
-    """Each trial has five actions of about `seconds`, in an order of its own. Returns the folder."""
+    """Each trial has five actions of about `seconds`, in its own order. Returns the folder."""
     if surgeons < 1 or repetitions < 1:
         raise InputError("A study needs at least one surgeon and one repetition.")
     folder = Path(folder)

@@ -75,6 +75,8 @@ def _toggled(
     running: dict[tuple[str, str, str], float] = {}
     for stamp, subject, code, modifier, *_ in sorted(events, key=lambda event: float(event[0])):
         key, time = (subject, code, modifier), float(stamp)
+        if not (code and np.isfinite(time)):
+            raise ValueError("an event has no time or no behaviour")
         if code in states and key not in running:
             running[key] = time
         else:

@@ -14,8 +14,6 @@ from surgeme.io.devices.clocks import given_rate, ordered_stream
 from surgeme.io.devices.log import Log, read_log
 from surgeme.io.sheets import having
 
-MIN_LIKELIHOOD = 0.6  # DeepLabCut's own default `pcutoff`
-
 
 def recognise(path: Path, head: str) -> bool:
     return bool(re.search(r'(?im)^\W*(scorer[" ]*[,;\t|][\s\S]*^\W*(bodyparts|individuals))', head))
@@ -36,7 +34,7 @@ def read(path: Path, source: Source) -> Recording:
         channels = {"position": values[:, [own[axis] for axis in "xyz" if axis in own]]}
         if "likelihood" in own:
             channels["likelihood"] = values[:, own["likelihood"]]
-            channels["position"][channels["likelihood"] < MIN_LIKELIHOOD] = np.nan
+            channels["position"][channels["likelihood"] < source.min_likelihood] = np.nan
         units = {"position": UNKNOWN if "z" in own else source.units.get("position", "px")}
         streams[name] = ordered_stream(time, channels, units, log.error)
     return Recording(streams, notes=tuple(log.notes))

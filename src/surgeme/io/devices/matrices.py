@@ -51,7 +51,7 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _rows(text: str) -> dict[int, list[str]]:
-    """The cells of each line that holds any, by its number. Commas separate if nothing else does."""
+    """The cells of each line, by its number. Commas separate them if nothing else does."""
     rows = {}
     for number, line in enumerate(text.split("\n"), 1):
         cells = [cell.strip(',"') for cell in re.findall(r"[^\s;\[\]]+", line)]

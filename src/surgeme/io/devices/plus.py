@@ -67,7 +67,9 @@ def _headers(path: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as bundle:
             return [_header(bundle.open(m), path, MAX_TEXT_BYTES // len(members)) for m in members]
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise InputError(f"is a damaged bundle ({error}). Save it again.", path) from None
 
 

@@ -1,0 +1,135 @@
+"""What is particular to one format."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from surgeme.core.errors import InputError
+from surgeme.core.settings.source import Source
+from surgeme.io.devices import scan
+from surgeme.io.formats import read_recording
+
+
+@pytest.fixture
+def edited(written, tmp_path):
+    def read(name, *changes, **source):
+        text = written(name).read_text()
+        for old, new in changes:
+            assert old in text
+            text = text.replace(old, new)
+        (tmp_path / "edited").write_text(text)
+        return read_recording(tmp_path / "edited", Source(**source))
+
+    return read
+
+
+def scanned(cells):
+    values = np.empty((1, len(cells)))
+    text = np.frombuffer(",".join(cells).encode() + b"\r\n", dtype=np.uint8)
+    scan.numbers(text, np.zeros(1, dtype=np.int64), values, ord(","))
+    return values[0]
+
+
+@given(st.floats(1e-30, 1e30), st.sampled_from(["{!r}", "-{:.4f}", " {:+.9E} ", '"{:.25f}"']))
+def test_compiled_numbers_agree_with_python(number, form):
+    cell = form.format(number)
+    assert scanned([cell])[0] == pytest.approx(float(cell.strip('"')), rel=1e-15, abs=0)
+
+
+def test_the_compiled_parser_hands_back_what_it_does_not_know():
+    assert np.isinf(scanned(["1e", "-", ".", "1.2.3", "1 2", "0x1", "OK", "1e999"])).all()
+    assert np.isnan(scanned(["", " ", '""'])).all()
+
+
+def test_a_bad_cell_is_named_with_its_line(edited, either_parser):
+    with pytest.raises(InputError, match=r"line 4: 'x2' is not a number"):
+        edited("newer track export", (",OK,1,0,0,0,2,2,", ",OK,1,0,0,0,x2,2,"))
+
+
+def test_ndi_rows_padded_to_the_header(edited, either_parser, truth):
+    changes = [(",0.1,0,Port", ",0.1,0,,,,,Port"), (",2,OK,5,6,7,OK,5,6,7", ",2,OK,5,6,7")]
+    assert len(edited("newer track export", *changes).streams["port_10"]) == len(truth.time)
+
+
+def test_ndi_frames_tell_the_tracker_or_ask(edited, written, tmp_path):
+    assert edited("aurora with angles").streams["port_1"].time[1] == 1 / 40
+    header, *rows = written("aurora with angles").read_text().splitlines()
+    (tmp_path / "sparse").write_text("\n".join([header, *rows[::3], ""]))
+    with pytest.raises(InputError, match="fit no known tracker"):
+        read_recording(tmp_path / "sparse")
+
+
+def test_net_ft_errors_are_gaps_but_a_threshold_is_not(edited, either_parser):
+    changes = [("0x00000000,3,", "0x80020000,3,"), ("0x00000000,5,", "0x80010000,5,")]
+    recording = edited("net ft counts", *changes)
+    assert np.flatnonzero(~recording.streams["force"].valid).tolist() == [2]
+    assert "0x80020000" in recording.notes[0]
+
+
+def test_net_ft_counts_need_their_scale(edited):
+    with pytest.raises(InputError, match="raw counts"):
+        edited("net ft counts", ("Counts per Unit Force: 1000000.0\n", ""))
+
+
+def test_net_ft_doubts_a_rate_that_the_computer_contradicts(edited):
+    assert "computer's clock" in edited("net ft counts", ("Rate: 20", "Rate: 2")).notes[0]
+
+
+def test_daq_voltages_are_refused(edited):
+    with pytest.raises(InputError, match="gauge voltages"):
+        edited("daq", ("Force X (lbf)", "G0"), ("Torque Z (N-mm)", "G5"))
+
+
+def test_a_volume_sequence_has_no_poses(tmp_path):
+    (tmp_path / "ct").write_bytes(b"NRRD0005\naxis 3 index values:=0 1\n\n\x1f\x8b\0")
+    with pytest.raises(InputError, match="no tracked poses"):
+        read_recording(tmp_path / "ct")
+
+
+def test_perk_tutors_messages_are_stages(written):
+    stages = read_recording(written("perk")).segments["stage"]
+    assert [s[:3] for s in stages] == [(0, 0.5, "Insert"), (0.5, 1.5, "Advance")]
+
+
+def test_xml_entities_are_not_expanded(edited):
+    root = "<TransformRecorderLog>"
+    with pytest.raises(InputError, match="plain XML"):
+        edited("perk", (root, f'<!DOCTYPE a [<!ENTITY b "c">]>{root}'))
+
+
+def test_deeplabcuts_cutoff_is_a_setting(edited):
+    assert edited("deeplabcut", rate=20, min_likelihood=0.05).streams["right_tip"].valid.all()
+
+
+def test_kinoveas_whole_numbers_are_not_guessed(tmp_path):
+    path = tmp_path / "export"
+    path.write_text("#Kinovea Trajectory data export\n0 1 2\n40 2 3\n\n0 5 5\n40 6 6\n")
+    with pytest.raises(InputError, match="may not be seconds"):
+        read_recording(path)
+    streams = read_recording(path, Source(units={"time": "ms"})).streams
+    assert [stream.duration for stream in streams.values()] == [0.04, 0.04]
+
+
+@pytest.mark.parametrize("name", ["ros 1", "ros 2"])
+def test_a_dvrk_arm_is_one_stream(written, truth, name):
+    streams = read_recording(written(name)).streams
+    assert {tool: stream.role for tool, stream in streams.items()} == {
+        "MTML": "master",
+        "PSM1": "tool",
+    }
+    channels = streams["PSM1"].channels
+    assert channels.keys() == {"position", "orientation", "force", "torque", "joints", "gripper"}
+    assert channels["gripper"][-1] == truth.time[-1]
+
+
+def test_a_workbook_is_told_by_its_content(written, tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for line in written("net ft counts").read_text().splitlines():
+        book.active.append(line.split(","))
+    book.save(tmp_path / "log.xlsx")
+    saved, original = (
+        read_recording(path).streams["force"].channels["force"]
+        for path in (tmp_path / "log.xlsx", written("net ft counts"))
+    )
+    np.testing.assert_array_equal(saved, original)
