@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from surgeme.core.settings.bic_ann import BicAnnSettings
 from surgeme.core.types import Array
 from surgeme.gestures.changepoints.cost import GaussianCost
 from surgeme.gestures.scoring import match_boundaries, transitions
@@ -23,40 +24,48 @@ def delta_bic(cost: GaussianCost, start: int, splits: Array, end: int, weight: f
 
 
 class GrowingWindow:
-    """The paper's search over standardised features, a row every `hop` seconds."""
+    """The paper's search over standardised features, a row for each hop."""
 
-    def __init__(self, scaled: Array, hop: float, first_window: int) -> None:
-        self._step = step = max(round(_RESOLUTION / hop), 1)
+    def __init__(self, scaled: Array, options: BicAnnSettings) -> None:
+        self._step = step = max(round(_RESOLUTION / options.hop), 1)
+        self._mixed = round(options.window / options.hop / step)
         self._cost = GaussianCost.of_groups([scaled], [_RIDGE], np.arange(0, len(scaled), step))
         self._margin = -(-(scaled.shape[1] + 1) // step)  # a covariance needs d + 1 rows
-        self._first = max(-(-first_window // step), 2 * self._margin + 1)
+        self._first = max(-(-options.first_window // step), 2 * self._margin + 1)
 
     def boundaries(self, weight: float) -> Array:
-        """In rows. The window grows until it holds a boundary, and starts again from there."""
-        found, size, cells = [0], self._first, self._cost.cells
-        while cells - found[-1] >= 2 * self._margin:
-            start, end = found[-1], min(found[-1] + size, cells)
+        """In rows. The window grows until it holds a boundary, and starts again from there.
+
+        It skips the rows whose feature window straddles the change: they resemble neither
+        action, and would become a segment of their own.
+        """
+        found, start, size, cells = [], 0, self._first, self._cost.cells
+        while cells - start >= 2 * self._margin:
+            end = min(start + size, cells)
             splits = np.arange(start + self._margin, end - self._margin + 1)
             evidence = delta_bic(self._cost, start, splits, end, weight)
             best = int(evidence.argmax())
             # A peak at the far edge may belong to a change that has barely entered the window.
             if evidence[best] >= 0 and (best < len(splits) - 1 or end == cells):
                 found.append(int(splits[best]))
-                size = self._first
+                start, size = found[-1] + self._mixed, self._first
             elif end == cells:
                 break
             else:
                 size = int(size * _GROWTH) + 1
-        return np.array(found[1:], dtype=int) * self._step
+        return np.array(found, dtype=int) * self._step
 
+    def against(self, codes: Array, weight: float) -> tuple[Array, Array, Array]:
+        """The true boundaries and those found, counted in labelled rows, and which may be false.
 
-def on_labelled_clock(codes: Array, rows: Array) -> tuple[Array, Array, Array]:
-    """The true boundaries and those at `rows`, counted in labelled rows, and which may be false.
-
-    Nothing is known about unlabelled time, so a boundary there may be right but cannot be wrong.
-    """
-    clock = np.cumsum(codes >= 0) - (codes >= 0)
-    return transitions(clock, codes), clock[rows], (codes[rows] >= 0) & (codes[rows - 1] >= 0)
+        Nothing is known about unlabelled time, so a boundary within a feature window of it may
+        be right but cannot be wrong.
+        """
+        rows, reach = self.boundaries(weight), max(self._mixed, 1) * self._step
+        unlabelled = np.r_[0, np.cumsum(codes < 0)]
+        clock = np.arange(len(codes)) - unlabelled[:-1]
+        before, after = (unlabelled.take(rows + shift, mode="clip") for shift in (-reach, reach))
+        return transitions(clock, codes), clock[rows], before == after
 
 
 def fit_weight(procedures: Iterable[tuple[GrowingWindow, Array]], tolerance: float) -> float:
@@ -68,12 +77,14 @@ def fit_weight(procedures: Iterable[tuple[GrowingWindow, Array]], tolerance: flo
     hits, totals = np.zeros((2, len(WEIGHTS)))
     for search, codes in procedures:
         for i in reversed(range(len(WEIGHTS))):
-            truth, found, judged = on_labelled_clock(codes, search.boundaries(WEIGHTS[i]))
-            found = np.union1d(found[judged], np.intersect1d(found, truth))
-            hits[i] += sum(match_boundaries(truth, found, t * tolerance).found for t in (1, 4))
-            totals[i] += len(truth) + len(found)
-            if len(found) > 10 * len(truth) + 20:  # lower weights would only add false ones
-                totals[:i] += len(truth) + len(found)
+            truth, found, judged = search.against(codes, WEIGHTS[i])
+            for reach in (tolerance, 4 * tolerance):
+                right = match_boundaries(truth, found, reach).found
+                false = match_boundaries(truth, found[judged], reach).false
+                hits[i] += right
+                totals[i] += len(truth) + right + false
+            if false > 10 * len(truth) + 20:  # lower weights would only add more
+                totals[:i] += 2 * false
                 break
     scores = hits / np.maximum(totals, 1)
     best = WEIGHTS[scores >= scores.max() - 1e-9]

@@ -22,7 +22,7 @@ MAX_HOURS = 12
 
 _USUAL = ("mean", "variance", "max")
 #: For each channel, the signals that come from it and their statistics.
-_TABLE = {
+_TABLE: dict[str, dict[str, tuple[str, ...]]] = {
     "force": {"force": (*_USUAL, "frequency")},
     "torque": {"torque": _USUAL},
     "position": {

@@ -53,8 +53,7 @@ class Model:
         return times, (self.extractor(recording, times, self.features) - self.centre) / self.scale
 
     def search(self, scaled: Array) -> GrowingWindow:
-        chosen = scaled[:, self.columns(self.boundary_features)]
-        return GrowingWindow(chosen, self.options.hop, self.options.first_window)
+        return GrowingWindow(scaled[:, self.columns(self.boundary_features)], self.options)
 
     def identify(self, scaled: Array) -> Verdict:
         """A network fires if its mean output over the segment reaches the threshold."""

@@ -11,11 +11,12 @@ HIDDEN = (20, 20, 20, 14)
 
 _STEPS, _BATCH = 600, 128
 _RATE, _DECAY = 0.01, 0.05
+_REACH = 2.0  # standard deviations; one feature far beyond training must not outvote the rest
 _BLOCK = 4096  # rows evaluated at once
 
 
 class Networks(NamedTuple):
-    """Logistic units throughout. Each array's first axis is the action."""
+    """Logistic units over standardised features. Each array's first axis is the action."""
 
     weights: list[Array]
     biases: list[Array]
@@ -48,7 +49,7 @@ class Networks(NamedTuple):
         return slopes
 
     def _layers(self, rows: Array) -> list[Array]:
-        layers = [rows]
+        layers = [rows.clip(-_REACH, _REACH)]
         for weight, bias in zip(self.weights, self.biases, strict=True):
             layers.append(0.5 + 0.5 * np.tanh(0.5 * (layers[-1] @ weight + bias)))
         return layers

@@ -8,7 +8,6 @@ import numpy as np
 
 from surgeme.core.recording import Recording
 from surgeme.core.types import Array
-from surgeme.gestures.bic_ann.boundaries import on_labelled_clock
 from surgeme.gestures.bic_ann.model import NOT_IDENTIFIED, Model, complete, steady
 from surgeme.gestures.labels import gestures_of, in_order, runs, true_codes
 from surgeme.gestures.recogniser import Outcome, Tables
@@ -33,7 +32,7 @@ class Examination(NamedTuple):
     actions: list[Action]
     truth: Array  # between one action and the next
     found: Array  # by ΔBIC, before neighbours of the same name are joined
-    judged: Array  # which of them lie in labelled time
+    judged: Array  # which of them lie clear of unlabelled time
     summary: _Row  # what was fitted
 
 
@@ -48,7 +47,7 @@ def examine(model: Model, recording: Recording) -> Examination:
     times, scaled = model.describe(recording)
     labels = gestures_of(recording).labels
     codes = true_codes(recording, times, labels)
-    truth, found, judged = on_labelled_clock(codes, model.search(scaled).boundaries(model.penalty))
+    truth, found, judged = model.search(scaled).against(codes, model.penalty)
     labelled = np.flatnonzero(codes >= 0)
     actions = []
     for a, b, code in zip(*runs(codes[labelled]), strict=True):

@@ -46,7 +46,8 @@ def to_frames(recording: Recording, wanted: Sequence[str] = ()) -> Frames:
     # Frames start half a sample early, so that no sample of an even clock sits on an edge.
     origin = min(series.time[0] for series, _, _ in read)
     slots = [np.floor((s.time - origin + 0.5 / native) * rate).astype(int) for s, _, _ in read]
-    used = np.unique(np.concatenate(slots))
+    used = np.sort(np.concatenate(slots), kind="stable")  # merges runs; `unique` is far slower
+    used = used[np.r_[True, np.diff(used) > 0]]
     places = np.r_[0, np.minimum(np.diff(used), _LONGEST_GAP).cumsum()]
     time = origin + np.interp(np.arange(places[-1] + 1), places, used) / rate
     channels = []
@@ -68,28 +69,29 @@ def chosen_inputs(recording: Recording, wanted: Sequence[str] = ()) -> list[Inpu
 
 def _read(recording: Recording, source: Input) -> tuple[Series, float, Input]:
     """A channel's samples within the task and outside breaks, and their rate."""
-    samples = regularise(recording.streams[source.stream], source.channel)
+    stream = recording.streams[source.stream]
+    values = stream.channels[source.channel].reshape(-1, source.width).astype(float, order="F")
+    values = _dither(continuous(values) if source.channel == "orientation" else values)
+    samples = regularise(stream.with_channel(source.channel, values), source.channel)
     kept = np.ones(len(samples.time), dtype=bool)
     outside = [(-np.inf, recording.start), (recording.end, np.inf)]
     for start, end in outside + [pause[:2] for pause in recording.breaks]:
         if start is not None and end is not None:
             kept[rows_between(samples.time, start, end)] = False
-    values = samples.values[kept].reshape(-1, source.width).astype(float)
-    if source.channel == "orientation":
-        values = continuous(values)
-    series = Series(samples.time[kept], _dither(values))
+    series = Series(samples.time[kept], np.asfortranarray(samples.values[kept]))
     return _despike(series, samples.interval), samples.rate, source
 
 
 def _dither(values: Array) -> Array:
     """Blur each column that flickers by one count, or a quiet spell would have no variance."""
     steps = np.diff(values, axis=0)
-    count = np.abs(steps).min(axis=0, where=steps != 0, initial=np.inf)
-    flickers = (steps[:-1] == -steps[1:]) & (steps[1:] != 0) & (np.abs(steps[1:]) < 1.5 * count)
+    sizes = np.abs(steps)
+    count = sizes.min(axis=0, where=sizes > 0, initial=np.inf)
+    flickers = (steps[:-1] == -steps[1:]) & (sizes[1:] > 0) & (sizes[1:] < 1.5 * count)
     width = np.where(flickers.sum(axis=0) >= 3, count, 0)
     if not width.any():
         return values
-    return values + width * np.random.default_rng(0).uniform(-0.5, 0.5, values.shape)
+    return values + width * np.random.default_rng(0).triangular(-1, 0, 1, values.shape)
 
 
 def _despike(series: Series, interval: float) -> Series:
@@ -119,9 +121,9 @@ def _average(series: Series, frames: Array, time: Array) -> tuple[Array, Array]:
 
 def _principal_axes(values: Array, seen: Array) -> Array:
     """Without the directions in which nothing moves, as in a constant or a repeated column."""
-    centred = values - values[seen].mean(axis=0)
-    variances, axes = np.linalg.eigh(centred[seen].T @ centred[seen] / seen.sum())
-    rounding = max(1e-8 * variances[-1], (1e-11 * np.abs(values).max()) ** 2)
+    centred = values - seen @ values / seen.sum()
+    variances, axes = np.linalg.eigh((centred.T * seen) @ centred / seen.sum())
+    rounding = max(1e-8 * variances[-1], (1e-10 * np.abs(values).max()) ** 2)
     kept = np.flatnonzero(variances > rounding)[::-1][:3]
     turned = centred @ axes[:, kept]
     return turned / np.sqrt(mean_square(turned[seen] - np.median(turned[seen], axis=0)) or 1.0)
@@ -131,6 +133,6 @@ def mean_square(rows: Array) -> float:
     """With rare, huge rows capped, so that a glitch or an excursion cannot dwarf all the rest."""
     if not rows.size:
         return 0.0
-    squares = (rows**2).mean(axis=1)
+    squares = np.einsum("ij,ij->i", rows, rows) / rows.shape[1]
     cap = max(_RARE * np.quantile(squares, 0.97), 1e-3 * squares.mean())
     return float(np.minimum(squares, cap).mean())

@@ -9,11 +9,12 @@ from surgeme.core.segments import BREAK, Segments
 from surgeme.core.units import UNKNOWN
 from surgeme.gestures.inputs import Input
 from surgeme.report.figures.ribbons import draw_ribbons
-from surgeme.report.style import MUTED, colours, legend, panels
+from surgeme.report.style import ALERT, INK, colours, legend, panels
 from surgeme.report.words import short
 from surgeme.signals.rotations import continuous
 
 _PANELS = 7
+_LINES = (INK, "#55616e", "#8591a0", "#b0b9c4")  # colour is kept for the groups
 _POINTS = 6000  # for each line
 
 
@@ -31,9 +32,10 @@ def segmentation_figure(
         values = stream.channels[source.channel]
         if source.channel == "orientation":
             values = continuous(values)
+        panel.set_prop_cycle(color=_LINES)
         panel.plot(stream.time, values, linewidth=0.6)
         starts = [segment.start for segment in actions[1:]]
-        panel.vlines(starts, 0, 1, MUTED, linewidth=0.4, transform=panel.get_xaxis_transform())
+        panel.vlines(starts, 0, 1, ALERT, linewidth=0.4, transform=panel.get_xaxis_transform())
         unit = "" if source.unit in ("", UNKNOWN) else f" ({source.unit})"
         panel.set(title=f"{short(str(source), 60)}{unit}", xlim=span, xticks=[])
     draw_ribbons(ribbon, [("", Segments(actions))], key)
