@@ -34,7 +34,8 @@ def auto_lumen(background: Array, wire: Array, width: float) -> Array:
     if not step:
         raise Unmeasurable(
             "`auto` sees no clear vessel walls around the wire, as in a transparent phantom or "
-            "among overlapping vessels. Give a lumen mask: a picture with the lumen in white"
+            "among overlapping vessels. Give a lumen mask: paint the lumen white and the rest "
+            "black, on the picture from `surgeme track --save-scene`"
         )
     rough = cv2.resize(tube.astype(np.float32), clean.shape[::-1]) > 0.5
     return _sharpen(sign * clean.astype(np.float32), rough, round(2 / scale))
