@@ -31,7 +31,7 @@ def read_points(path: PathArg) -> dict[int, Point | None]:
     if table.find("status") is not None:
         rows = rows[statuses(table) == "manual"]
     points: dict[int, Point | None] = {}
-    for row in rows:
+    for row in rows.tolist():
         x, y = places[row].tolist()
         point = None if np.isnan(x) else (x, y)
         if points.setdefault(int(frames[row]), point) != point:

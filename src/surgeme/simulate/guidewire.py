@@ -113,7 +113,7 @@ class SimulatedWire:
 
     def _draw(self, index: int) -> Array:
         pose, shift = self._poses[index], self._shifts[index]
-        empty = self.background.astype(np.float32)
+        empty: Array = self.background.astype(np.float32)
         if self.shake:
             move = np.column_stack([np.eye(2), shift])
             empty = cv2.warpAffine(empty, move, self.size, borderMode=cv2.BORDER_REPLICATE)

@@ -1,9 +1,10 @@
 """A folder of simulated guidewire videos and force logs, laid out as a user's study would be."""
 
 import json
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,7 +95,7 @@ def _write_trial(folder: Path, attempt: _Attempt) -> dict[str, str]:
 
 
 def _settings(phantom: Phantom) -> str:
-    tables = {
+    tables: dict[str, Mapping[str, Any]] = {
         "": {"name": "Simulated guidewire navigation", "pixel_size": phantom.pixel_size},
         "[force]": {"offset": 0},
         "[anatomy]": {"first_stage": "descending aorta"},

@@ -9,6 +9,7 @@ from surgeme.core.scene import Point
 from surgeme.core.types import Array
 
 _SUBPIXEL_BITS = 4
+_BLOCK = 256
 
 
 def lumen_from_outlines(outlines: Sequence[Sequence[Point]], shape: tuple[int, ...]) -> Array:
@@ -54,6 +55,9 @@ def distance_map(lumen: Array) -> Array:
 
 def sample(picture: Array, points: Array) -> Array:
     """A picture's values at points (… × 2), between pixels too; NaN at a missing point."""
+    if len(points) > _BLOCK and points.ndim > 2:  # an hour of shapes at once would take a gigabyte
+        blocks = (points[first : first + _BLOCK] for first in range(0, len(points), _BLOCK))
+        return np.concatenate([sample(picture, block) for block in blocks])
     last = np.array(picture.shape[::-1]) - 1
     place = np.clip(np.nan_to_num(points), 0, last)
     corner = place.astype(np.intp)

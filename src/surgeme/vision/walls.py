@@ -77,7 +77,7 @@ def _around_wire(dark: Array, wire: Array) -> Array:
     joined = (solid > 0) | _holding(threads, wire, 0)
     tube = _holding(cv2.connectedComponents(joined.astype(np.uint8), connectivity=4)[1], wire, 0.05)
     _, holes, stats, _ = cv2.connectedComponentsWithStats((~tube).astype(np.uint8))
-    return np.asarray(tube | (stats[:, cv2.CC_STAT_AREA] < radius**2)[holes])
+    return np.asarray(tube | np.take(stats[:, cv2.CC_STAT_AREA] < radius**2, holes.astype(int)))
 
 
 def _holding(parts: Array, wire: Array, share: float) -> Array:
