@@ -72,7 +72,8 @@ def fit_weight(procedures: Iterable[tuple[GrowingWindow, Array]], tolerance: flo
     """The λ that best finds the changes in each procedure's codes, to within `tolerance` rows.
 
     F1 is also taken at four times the tolerance, so that near misses still guide the choice.
-    Of equally good values the middle one is the safest on other recordings.
+    Of equally good values the middle one is the safest on other recordings; or the lower of two,
+    since neighbours of one name are joined again, while a missed boundary stays missed.
     """
     hits, totals = np.zeros((2, len(WEIGHTS)))
     for search, codes in procedures:
@@ -88,4 +89,4 @@ def fit_weight(procedures: Iterable[tuple[GrowingWindow, Array]], tolerance: flo
                 break
     scores = hits / np.maximum(totals, 1)
     best = WEIGHTS[scores >= scores.max() - 1e-9]
-    return float(best[len(best) // 2])
+    return float(best[(len(best) - 1) // 2])
