@@ -5,24 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from surgeme.core.types import Array
-from surgeme.gestures.features import LEVEL, RATE, WORLD
+from surgeme.gestures.features import LEVEL, RATE, WORLD, column_kinds
 from surgeme.gestures.scaling import Scaler
 from surgeme.signals import rotations
 
 #: Features are taken this many times a step, so that a step can start between two others.
 PHASES = 2
 
-P = dict(
-    world=0.2,
-    tool=0.15,
-    pace=0.2,
-    gain=0.15,
-    shift=0.3,
-    level=0.3,
-    splice=0.0,
-    drop=0.0,
-    mirror=0.0,
-)
+# Standard deviations: of turns in radians, of the logarithms of factors, and of scaled features.
+_WORLD_TURN, _TOOL_TURN = 0.3, 0.2
+_PACE, _GAIN = 0.25, 0.2
+_SHIFT, _SHIFTS = 0.35, {RATE: 0.0, LEVEL: 0.6}
+_SILENCED = 0.05  # the share of features that are missing from a stretch
+_SPLICED = 0.35  # the share of stretches that jump, so that no order of gestures is relied on
 
 
 class Examples:
@@ -34,42 +29,43 @@ class Examples:
         self.scaler, self.classes = scaler, classes
         self.rows, self.codes = np.concatenate(trials), np.concatenate(codes)
         self.labelled = np.flatnonzero(self.codes >= 0)
+        self.kinds = column_kinds(scaler.blocks)
 
     def draw(self, rng: np.random.Generator, count: int, steps: int) -> tuple[Array, Array]:
-        """Stretches of count × steps × features, each disturbed in its own way, with codes.
+        """Stretches, each disturbed in its own way: count × steps × features, and their codes.
 
         One that runs past the end of a trial goes on into the next.
         """
-        pace = np.exp(rng.normal(0, P["pace"], (count, 1)))
-        along = PHASES * pace * (np.arange(steps) - steps / 2)
+        pace = np.exp(rng.normal(0, _PACE, (count, 1)))
+        along = PHASES * pace * (np.arange(steps) - steps // 2)
         middles = rng.choice(self.labelled, (count, 2))
-        cut = np.where(rng.random((count, 1)) < P["splice"], rng.integers(0, steps, (count, 1)), 0)
+        cut = rng.integers(0, steps, (count, 1)) * (rng.random((count, 1)) < _SPLICED)
         middle = np.where(np.arange(steps) < cut, middles[:, :1], middles[:, 1:])
         at = np.rint(middle + along).astype(int) % len(self.rows)
-        turn, shift = self._disturbance(rng, pace)
-        return self.rows[at] @ turn + shift[:, None], self.codes[at]
+        rows = self.rows[at]
+        self._turn(rows, rng)
+        self._stretch_and_shift(rows, pace, rng)
+        return rows, self.codes[at]
 
-    def _disturbance(self, rng: np.random.Generator, pace: Array) -> tuple[Array, Array]:
-        """For each stretch, a matrix and an offset that turn, stretch and shift its features."""
-        scaler, count, width = self.scaler, len(pace), self.rows.shape[1]
-        frames = sorted({block.frame for block in scaler.blocks})
-        spread = np.array([P["world"] if frame == WORLD else P["tool"] for frame in frames])
-        angles = rng.normal(size=(len(frames), count, 3)) * spread[:, None, None]
-        spatial = rotations.to_matrix(rotations.from_rotation_vector(angles))
-        planar = rotations.to_matrix(rotations.from_rotation_vector(angles * [0, 0, 1]))
-        turn = np.tile(np.eye(width, dtype=np.float32), (count, 1, 1))
-        shift = rng.normal(size=(count, width))
-        gain = np.exp(rng.normal(0, P["gain"], (count, len(scaler.blocks), 1)))
-        gain *= rng.random(gain.shape) >= P["drop"]
-        gains = np.empty((count, width))
-        for n, block in enumerate(scaler.blocks):
-            columns, size = block.columns, block.stop - block.start
-            if block.frame and size in (2, 3):
-                matrices = spatial if size == 3 else planar
-                turn[:, columns, columns] = matrices[frames.index(block.frame), :, :size, :size]
-            gains[:, columns] = gain[:, n] * (np.sqrt(pace) if block.kind == RATE else 1)
-            shift[:, columns] *= {RATE: 0, LEVEL: P["level"]}.get(block.kind, P["shift"])
-        # Vectors turn about their own origin, not about their mean.
-        origin = scaler.mean / scaler.spread
-        shift += (origin @ turn - origin) * gains
-        return turn * gains[:, None].astype(np.float32), shift.astype(np.float32)
+    def _turn(self, rows: Array, rng: np.random.Generator) -> None:
+        """As if the tracker stood elsewhere, and each instrument were held another way."""
+        vectors = [b for b in self.scaler.blocks if b.frame and b.stop - b.start > 1]
+        origin = (self.scaler.mean / self.scaler.spread).astype(np.float32)
+        for frame in sorted({block.frame for block in vectors}):
+            angles = rng.normal(0, _WORLD_TURN if frame == WORLD else _TOOL_TURN, (len(rows), 3))
+            turns = rotations.from_rotation_vector(np.stack([angles * [0, 0, 1], angles]))
+            planar, spatial = rotations.to_matrix(turns).astype(np.float32)
+            for block in (block for block in vectors if block.frame == frame):
+                own = block.columns
+                turn = spatial if block.stop - block.start == 3 else planar[:, :2, :2]
+                # A vector turns about its own origin, not about its mean.
+                rows[..., own] = rows[..., own] @ turn + (origin[own] @ turn - origin[own])[:, None]
+
+    def _stretch_and_shift(self, rows: Array, pace: Array, rng: np.random.Generator) -> None:
+        widths = [block.stop - block.start for block in self.scaler.blocks]
+        shape = len(rows), len(widths)
+        gain = rng.lognormal(0, _GAIN, shape) * (rng.random(shape) >= _SILENCED)
+        gain = gain.repeat(widths, axis=1) * np.where(np.equal(self.kinds, RATE), np.sqrt(pace), 1)
+        shift = rng.normal(0, [_SHIFTS.get(kind, _SHIFT) for kind in self.kinds], gain.shape)
+        rows *= gain[:, None].astype(np.float32)
+        rows += shift[:, None].astype(np.float32)

@@ -6,19 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surgeme.core.errors import InputError
+from surgeme.core.recording import Recording
 from surgeme.core.types import Array
 from surgeme.gestures.frames import stretches
-from surgeme.gestures.inputs import Input, Series
+from surgeme.gestures.inputs import Input, Series, shared_inputs
 from surgeme.signals import rotations
 
 WORLD = "world"
 
 # The kinds of feature.
 PLACE = "place"  # means something only beside its usual value in the same trial
+AXIS = "axis"  # the same, of an instrument's orientation
 GRIP = "grip"  # the same, and also beside its usual range
 LEVEL = "level"  # means the same in every trial
+LOAD = "load"  # a level whose small values matter as much as its large ones
 RATE = "rate"  # a change within the frame, with its direction
 SIZE = "size"  # an amount, from nothing to very large
+UNUSED = "unused"
+
+MAX_COLUMNS = 200
 
 
 class Block(NamedTuple):
@@ -39,11 +46,29 @@ _DERIVED_FROM = {"velocity": "position", "angular_velocity": "orientation"}
 _Part = tuple[str, str, int, Array]
 
 
-def default_inputs(shared: Sequence[Input]) -> list[Input]:
-    """The channels worth reading: no hand controller, and no rate that a pose already gives."""
-    inputs = [i for i in shared if i.role != "master"] or list(shared)
-    held = {(i.stream, i.channel) for i in inputs}
-    return [i for i in inputs if (i.stream, _DERIVED_FROM.get(i.channel)) not in held]
+def choose_inputs(recordings: Sequence[Recording], wanted: Sequence[str]) -> list[Input]:
+    """Unless `wanted`, no hand controller is read, and no rate that a pose already gives."""
+    inputs = shared_inputs(recordings, wanted)
+    if not wanted:
+        inputs = [i for i in inputs if i.role != "master"] or inputs
+        held = {(i.stream, i.channel) for i in inputs}
+        inputs = [i for i in inputs if (i.stream, _DERIVED_FROM.get(i.channel)) not in held]
+    if (columns := sum(i.width for i in inputs)) > MAX_COLUMNS:
+        raise InputError(
+            f"the channels have {columns} columns, and the limit is {MAX_COLUMNS}. "
+            "Choose some with --channel."
+        )
+    return inputs
+
+
+def without_trial_context(blocks: Sequence[Block]) -> list[Block]:
+    """For training on recordings of one gesture, whose usual values are not a procedure's."""
+    kinds = {PLACE: UNUSED, GRIP: UNUSED, AXIS: LEVEL}
+    return [block._replace(kind=kinds.get(block.kind, block.kind)) for block in blocks]
+
+
+def column_kinds(blocks: Sequence[Block]) -> list[str]:
+    return [block.kind for block in blocks for _ in range(block.start, block.stop)]
 
 
 def describe(
@@ -63,7 +88,7 @@ def describe(
     return np.concatenate([part[3] for part in parts], axis=1), blocks
 
 
-def length(vectors: Array) -> Array:
+def _length(vectors: Array) -> Array:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
 
 
@@ -102,8 +127,7 @@ def _position(
 def _orientation(points: Array, now: int, tool: str) -> Iterator[tuple[str, str, Array]]:
     axes = rotations.to_matrix(points[:, now])
     for axis in range(3):
-        yield LEVEL, WORLD, axes[:, :, axis]
-        yield PLACE, WORLD, axes[:, :, axis]
+        yield AXIS, WORLD, axes[:, :, axis]
     steps = rotations.multiply(rotations.inverse(points[:, :-1]), points[:, 1:])
     steps = 2 * steps[..., 1:] * np.sign(steps[..., :1])
     spin = steps.sum(axis=1)
@@ -116,16 +140,16 @@ def _signal(points: Array, source: Input) -> Iterator[tuple[str, str, Array]]:
     load = source.channel in ("force", "torque")
     frame = source.stream if load and source.width == 3 else ""
     mean = points[:, 1:].mean(axis=1)
-    yield LEVEL, frame, mean
+    yield LOAD if load else LEVEL, frame, mean
     yield GRIP if source.channel == "gripper" else PLACE, frame, mean
     yield RATE, frame, points[:, -1] - points[:, 0]
     if source.channel != "gripper":
         yield from _activity(np.diff(points, axis=1))
     if load:
-        yield SIZE, "", length(mean)
+        yield SIZE, "", _length(mean)
 
 
 def _activity(steps: Array) -> Iterator[tuple[str, str, Array]]:
     """How far a channel travelled within the frame, and how much it shook."""
-    yield SIZE, "", length(steps).sum(axis=1)
-    yield SIZE, "", length(np.diff(steps, axis=1)).sum(axis=1)
+    yield SIZE, "", _length(steps).sum(axis=1)
+    yield SIZE, "", _length(np.diff(steps, axis=1)).sum(axis=1)

@@ -1,6 +1,7 @@
 """Which gesture tends to follow which, and the likeliest sequence in the light of that."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numba
 import numpy as np
@@ -8,24 +9,32 @@ import numpy as np
 from surgeme.core.types import Array
 from surgeme.gestures.labels import runs
 
-P = dict(smooth=0.3, weight=0.3)
+_UNSEEN = 0.3  # every change of gesture counts as seen this often, so none is forbidden
+_EVIDENCE = 0.5  # neighbouring frames say much the same, so each counts for less than one
+_FAIRNESS = 0.3  # how much of a common gesture's head start is taken back
 
 
-def fit_grammar(trials: Sequence[Array], classes: int) -> Array:
-    """The chance of each gesture in the next frame (columns), given this frame's (rows)."""
-    counts, lengths = np.full((classes, classes), P["smooth"]), np.ones((2, classes))
-    for codes in trials:
-        starts, ends, order = runs(codes[codes >= 0])
-        np.add.at(counts, (order[:-1], order[1:]), 1)
-        np.add.at(lengths[0], order, ends - starts)
-        np.add.at(lengths[1], order, 1)
-    np.fill_diagonal(counts, 0)
-    leave = np.minimum(lengths[1] / lengths[0], 0.5)
-    return np.diag(1 - leave) + leave[:, None] * counts / counts.sum(axis=1, keepdims=True)
+class Grammar(NamedTuple):
+    moves: Array  # the log chance of each gesture in the next frame (columns), given this one's
+    shares: Array  # the log of each gesture's share of the time
 
+    @classmethod
+    def fit(cls, trials: Sequence[Array], classes: int) -> Self:
+        changes = np.full((classes, classes), _UNSEEN)
+        frames, visits = np.ones((2, classes))
+        for codes in trials:
+            starts, ends, order = runs(codes[codes >= 0])
+            np.add.at(changes, (order[:-1], order[1:]), 1)
+            np.add.at(frames, order, ends - starts)
+            np.add.at(visits, order, 1)
+        np.fill_diagonal(changes, 0)
+        leave = np.minimum(visits / frames, 0.5)
+        moves = np.diag(1 - leave) + leave[:, None] * changes / changes.sum(axis=1, keepdims=True)
+        return cls(np.log(moves), np.log(frames / frames.sum()))
 
-def decode(log_beliefs: Array, grammar: Array) -> Array:
-    return _viterbi(P["weight"] * log_beliefs.astype(float), np.log(grammar))
+    def decode(self, log_beliefs: Array) -> Array:
+        """The likeliest code for each frame. A sequence may start and end with any gesture."""
+        return _viterbi(_EVIDENCE * (log_beliefs - _FAIRNESS * self.shares), self.moves)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -4,12 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from importlib import import_module
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from surgeme.core.errors import InputError, suggest
 from surgeme.core.recording import Recording
 from surgeme.core.segments import Segments
 from surgeme.core.settings.gestures import GestureSettings
+from surgeme.core.types import Progress
+
+if TYPE_CHECKING:
+    from surgeme.gestures.streaming import GestureStream
 
 #: Each method's module and class, imported when first asked for.
 METHODS = {
@@ -59,6 +63,20 @@ class Recogniser(ABC):
     @abstractmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         """The recogniser that gave this `state()`."""
+
+    def train(
+        self, recordings: Sequence[Recording], groups: Sequence[str] | None, progress: Progress
+    ) -> Self:
+        """`fit`, with word of its progress."""
+        progress("Training", 0, None)
+        return self.fit(recordings, groups)
+
+    def stream(self) -> "GestureStream":
+        """A new pass over samples as they arrive. Only a causal model has one."""
+        raise InputError(
+            "this model looks at future samples, so it cannot follow a stream. "
+            "Train one of the default method with --causal."
+        )
 
     def examine(self, recording: Recording) -> Any:
         """What `tables` needs from a trained model about one held-out trial."""
