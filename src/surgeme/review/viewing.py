@@ -130,7 +130,11 @@ class Viewing:
         if "video" in trial.files and not trial.settings.video.view_only:
             from surgeme.pipeline.video import track_trial
 
-            publish(track=track_trial(trial, self._cache, progress))
+            try:
+                publish(track=track_trial(trial, self._cache, progress))
+            except InputError:
+                publish(result=None, recording=None, traces={})  # they are of an earlier track
+                raise
         if not known or known.error:
             publish(result=measured(trial, self._cache, work=True))
         parts: dict[str, Any] = {"recording": None, "traces": {}}

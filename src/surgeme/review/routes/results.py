@@ -12,7 +12,8 @@ from surgeme.api.studies import analyze
 from surgeme.core.errors import InputError
 from surgeme.core.segments import Segments
 from surgeme.core.types import Progress
-from surgeme.io.export import write_labels
+from surgeme.io.corrections.marks import CELLS, RATING
+from surgeme.io.export import write_csv, write_labels
 from surgeme.io.paths import file_name
 from surgeme.pipeline.cache import Cache, fingerprint
 from surgeme.pipeline.labelling import KINDS
@@ -92,6 +93,16 @@ def feedback(space: Space, id: str) -> Response:
     except InputError as error:
         return _notice(f"This trial has no feedback sheet. {space.shortened(str(error))}")
     return HTMLResponse(feedback_sheet(score), headers=_DOCUMENT)
+
+
+@router.get("/exports/trials.csv")
+def export_trials(space: Space) -> Response:
+    """Who did each trial and how it was rated, to go with metrics.csv into other software."""
+    trials, path = space.snapshot().study.trials, space.out / "exports" / "trials-reviewed.csv"
+    items = list(dict.fromkeys(item for trial in trials for item in trial.ratings))
+    rows = ((t.name, *(getattr(t, c) for c in CELLS), *map(t.ratings.get, items)) for t in trials)
+    write_csv(path, ["trial", *CELLS, *(RATING + item for item in items)], rows)
+    return FileResponse(path, filename=path.name)
 
 
 @router.get("/exports/{id}/{kind}")

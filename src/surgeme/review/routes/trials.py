@@ -144,7 +144,7 @@ def _offsets(recording: Recording, trial: Trial) -> dict[str, float]:
     origin = (getattr(trial.settings, lead).offset or 0) - next(iter(offsets.values()))
     found = {"video": trial.settings.video.offset or 0.0}
     if "video" in files and not trial.settings.video.view_only:
-        found["video"] = offsets.get("video_tip", offsets["tip"] if "tip" in offsets else 0.0)
+        found["video"] = offsets.get("video_tip", offsets.get("tip", 0.0))
         found["video_offset"] = found["video"] + origin
     for column in files.keys() & {"force", "master"}:
         if own := [offset for name, offset in offsets.items() if name.startswith(column)]:
@@ -155,10 +155,9 @@ def _offsets(recording: Recording, trial: Trial) -> dict[str, float]:
 def _motion(result: TrialResult) -> dict[str, Any]:
     rates = [q.rate for q in result.quality if q.rate and q.role == "tool"]
     traces = {name: trace_data(trace) for name, trace in result.traces.items()}
-    whole = all(
-        len(result.traces[q.tool].time) >= q.valid for q in result.quality if q.tool in traces
-    )
-    return {"traces": traces, "thinned": not whole, "rate": rates[0] if rates else None}
+    valid = {q.tool: q.valid for q in result.quality}
+    thinned = any(len(trace.time) < valid[name] for name, trace in result.traces.items())
+    return {"traces": traces, "thinned": thinned, "rate": rates[0] if rates else None}
 
 
 def _findings(result: TrialResult, space: Workspace) -> dict[str, Any]:

@@ -8,7 +8,10 @@ export const natural = new Intl.Collator("en", { numeric: true }).compare;
 export function number(value) {
   if (value == null || Number.isNaN(value)) return "–";
   const size = Math.abs(value);
-  if (size >= 1e6 || (size && size < 1e-3)) return value.toExponential(2);
+  if (size >= 1e6 || (size && size < 1e-3)) {
+    const [mantissa, power] = value.toExponential(2).split(/e\+?/);
+    return `${mantissa}×10${power.replace(/./g, (sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign] ?? "⁻")}`;
+  }
   return value.toLocaleString("en", size >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
 }
 

@@ -27,6 +27,7 @@ export async function studyPage(main, signal) {
     setKeys({ "The table": table.keys, Everywhere: edits.keys });
     table.show(study.trials, [
       !study.fixed && h("button", { onclick: () => addRecordings(edits) }, "Find new recordings"),
+      h("a.button", { href: "exports/trials.csv", download: "" }, "Download"),
       h("a.button", { href: "#/rate" }, "Rate blind"),
     ]);
     refresh();

@@ -11,7 +11,7 @@ export function qualityWords({ duration, rate, observed, gaps }) {
   return [clock(duration, 0), rate && `${number(rate)} Hz`, seen, gaps && counted(gaps, "gap")].filter(Boolean).join(" · ");
 }
 
-/** The contents of the columns State, Data quality and Sheet. */
+/** The contents of the columns State, Data quality and Feedback. */
 export function stateCells(trial, { state, reason, quality }, report) {
   const broken = TONES[state] === "bad";
   const notes = quality?.notes ?? [];
@@ -21,6 +21,6 @@ export function stateCells(trial, { state, reason, quality }, report) {
       ? h("span.error", { title: reason }, reason)
       : quality && h(quality.poor ? "span.caution" : "span", { title: notes.join("\n") },
         qualityWords(quality), notes.length > 0 && ` · ${counted(notes.length, "note")}`),
-    report && state === "measured" && h("a", { href: `feedback/${trial.id}`, target: "_blank" }, "Feedback"),
+    report && state === "measured" && h("a", { href: `feedback/${trial.id}`, target: "_blank" }, "Open"),
   ];
 }

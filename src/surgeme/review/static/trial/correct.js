@@ -140,7 +140,7 @@ export class CorrectPanel {
     const { model: { values, video }, player: { shown } } = this;
     if (!shown?.row) return fill(this.#status, h("span.muted", {}, "Not tracked yet"));
     const { frame, row } = shown;
-    const sure = `${Math.round(100 * row.confidence)}% sure`;
+    const sure = `confidence ${row.confidence.toFixed(2)}`;
     const [tone, words] = frame in values.points ? ["good", values.points[frame] ? "Corrected by hand" : "Marked as hidden"]
       : !row.tip ? ["warn", "Tip lost"]
       : isDoubtful(video, frame) ? ["warn", `Doubtful, ${sure}`] : ["", `Tracked, ${sure}`];

@@ -84,7 +84,7 @@ export class LabelPanel {
     if (from !== null) return fill(this.#here, `From ${clock(from)}. Go to its end, and choose a name.`);
     if (!current) return fill(this.#here, `Play to the end of a ${KINDS[column]}, and choose its name.`);
     const [start, end, label, sure] = current;
-    const suggested = current.length > 3 && h("span.pill.warn", {}, sure === null ? "Suggested" : `${Math.round(100 * sure)}% sure`);
+    const suggested = current.length > 3 && h("span.pill.warn", {}, sure === null ? "Suggested" : `Confidence ${sure.toFixed(2)}`);
     fill(this.#here, h("strong", {}, label), h("span", {}, `${clock(start)} – ${clock(end)}`), suggested);
   }
 

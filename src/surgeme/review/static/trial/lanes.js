@@ -1,7 +1,7 @@
 // The timeline's lanes of measurements: speed, force, wall distance, and how the tracking went.
 
 import { number } from "../words.js";
-import { INK, stroke, text, TOOLS } from "./canvas.js";
+import { INK, round, stroke, text, TOOLS } from "./canvas.js";
 import { indexAt } from "./samples.js";
 
 const length = ({ unit }) => (unit === "unknown" ? "units" : unit);
@@ -34,17 +34,17 @@ function plotLane(model, { channel, title, unit }, laneHeight) {
       const rows = [indexAt(trace.time, view[0]), indexAt(trace.time, view[1]) + 2];
       return [trace.time.subarray(...rows), trace[channel].subarray(...rows)];
     });
-    const most = Math.max(1e-9, ...parts.map(([, values]) => values.reduce((a, b) => (b > a ? b : a), 0)));
+    const highest = Math.max(1e-3, ...parts.map(([, values]) => values.reduce((a, b) => (b > a ? b : a), 0)));
+    const notch = round(highest / 12);
+    const most = notch * Math.ceil(highest / notch);
     const y = (value) => top + height - 2 - (value / most) * (height - 7);
     const collisions = channel === "wall_distance" ? model.result.segments?.collision : null;
     bands(context, collisions ?? [], x, top, height, `${INK.alert}30`);
     parts.forEach(([times, values], i) => {
       stroke(context, Array.from(times, (time, row) => [x(time), y(values[row])]), TOOLS[i % TOOLS.length], 1);
     });
-    const label = `${collisions?.length ? "collisions shaded · " : ""}max ${number(Number(most.toFixed(3)))}`;
-    context.fillStyle = "#ffffffd0";
-    context.fillRect(right, top + 2, -context.measureText(label).width - 6, 15);
-    text(context, label, right - 2, top + 10, INK.muted, "right");
+    if (collisions?.length) text(context, "collisions are shaded", right - 4, top + height - 8, INK.alert, "right");
+    return most;
   }
 
   return { title, height: laneHeight, reading, draw };

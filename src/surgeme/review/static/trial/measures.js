@@ -1,11 +1,21 @@
 // The panel of what was measured: data quality, notes, metrics and downloads.
 
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { qualityWords } from "../study/states.js";
 import { capital, number } from "../words.js";
 
 export function measuresPanel(model) {
+  const element = h("div");
+  // Numbers from before an edit are pale until the new ones arrive.
+  model.on("values", () => element.classList.add("stale"));
+  model.on("job", () => element.classList.toggle("stale", model.job.state === "running"));
+
   function render() {
+    fill(element, contents());
+    return element;
+  }
+
+  function contents() {
     const { result, video, id, job } = model;
     if (!result) return h("p.muted", {}, job.error ? "This trial could not be measured." : "The measurements will appear here.");
     const downloads = [["track", video?.tracked], ["labels", result.segments.gesture], ["stages", result.segments.stage]]

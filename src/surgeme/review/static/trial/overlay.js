@@ -6,6 +6,8 @@ import { outline } from "./mask.js";
 
 export const COLOURS = { tip: "#ffd166", manual: "#5ef0a0", doubt: "#ff8064", wire: "#ffe9ae", lumen: "#4cc3ee", mark: "#e2b8ff" };
 
+const HALO = "#0009"; // so that marks show on a light picture too
+
 export function through(matrix, [x, y]) {
   const [u, v, w] = [0, 3, 6].map((row) => matrix[row] * x + matrix[row + 1] * y + matrix[row + 2]);
   return [u / w, v / w];
@@ -23,16 +25,19 @@ export function drawScene(context, model, show) {
   }
   for (const [name, ends] of Object.entries(gates)) {
     const line = ends.map(show);
-    stroke(context, line, COLOURS.mark, 2, [5, 5]);
+    stroke(context, line, HALO, 4.5);
+    stroke(context, line, COLOURS.mark, 2);
     caption(context, name, line[0][0] > line[1][0] ? line[0] : line[1], COLOURS.mark);
   }
   for (const [name, { point }] of Object.entries(targets)) {
     if (!point) continue;
+    dot(context, show(point), 5.5, HALO);
     dot(context, show(point), 4, COLOURS.mark);
     if (name === model.info.target || !model.info.target) caption(context, name, show(point), COLOURS.mark);
   }
   if (scale) {
-    stroke(context, scale.ends.map(show), "#fff", 3);
+    stroke(context, scale.ends.map(show), HALO, 5);
+    stroke(context, scale.ends.map(show), "#fff", 2.5);
     caption(context, `${number(scale.mm)} mm`, show(scale.ends[1]), "#fff");
   }
 }
@@ -46,7 +51,7 @@ export function drawWire(context, { values, video }, { frame, row }, show) {
   if (values.corners && frame === 0) stroke(context, [...values.corners, values.corners[0]].map(show), "#fff", 1, [3, 4]);
   if (!tip) return;
   const colour = manual ? COLOURS.manual : isDoubtful(video, frame) ? COLOURS.doubt : COLOURS.tip;
-  for (const [strokeStyle, lineWidth] of [["#0009", 4.5], [colour, 2]]) {
+  for (const [strokeStyle, lineWidth] of [[HALO, 4.5], [colour, 2]]) {
     context.beginPath();
     context.arc(...show(tip), 9, 0, 2 * Math.PI);
     Object.assign(context, { strokeStyle, lineWidth }).stroke();

@@ -60,7 +60,7 @@ export class Path {
     const near = model.samples.near(time);
     moving(model.samples.between(...view)).forEach(([tool, whole], i) => {
       const colour = TOOLS_ON_DARK[i % TOOLS_ON_DARK.length];
-      const own = near[tool];
+      const own = near[tool] ?? whole;
       stroke(context, points(whole, ...view).map(show), `${colour}50`, 1);
       const tail = points(own, time - TAIL, time).map(show);
       stroke(context, tail, colour, 2.5);

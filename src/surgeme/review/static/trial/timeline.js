@@ -1,12 +1,13 @@
 // One zoomable time axis for every lane. It announces "view" when it is zoomed or moved.
 //
-// A lane has `title`, `height` and `draw(context, axis)`, and may have `grab` and `cursor`.
+// A lane has `title`, `height` and `draw(context, axis)`, which may return the top of its scale.
+// It may have `reading`, `grab` and `cursor`.
 
 import { h } from "../dom.js";
-import { clock } from "../words.js";
+import { clock, number } from "../words.js";
 import { INK, stroke, Surface, text } from "./canvas.js";
 
-const [GUTTER, RIGHT, RULER] = [132, 16, 24];
+const [GUTTER, RIGHT, RULER] = [132, 48, 24];
 const TICKS = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600];
 
 export class Timeline {
@@ -100,16 +101,19 @@ export class Timeline {
     let top = RULER;
     for (const lane of this.lanes()) {
       stroke(context, [[16, top + 0.5], [right, top + 0.5]], INK.rule, 1);
-      if (lane.active) context.fillStyle = INK.accent;
-      if (lane.active) context.fillRect(6, top + 4, 3, lane.height - 7);
+      if (lane.active) stroke(context, [[8, top + 6], [8, top + lane.height - 5]], INK.accent, 3);
       text(context, lane.title, 16, top + Math.min(lane.height / 2 + 1, 13), lane.active ? INK.accent : INK.text);
       if (lane.reading) text(context, lane.reading(player.time), 16, top + 28, INK.muted);
       context.save();
       context.beginPath();
       context.rect(GUTTER, top, right - GUTTER, lane.height);
       context.clip();
-      lane.draw(context, { x, view, top, height: lane.height, left: GUTTER, right });
+      const most = lane.draw(context, { x, view, top, height: lane.height, left: GUTTER, right });
       context.restore();
+      if (most) {
+        text(context, number(most), right + 6, top + 9, INK.muted);
+        text(context, "0", right + 6, top + lane.height - 7, INK.muted);
+      }
       top += lane.height;
     }
     const [first, last] = model.extent;
@@ -124,6 +128,6 @@ export class Timeline {
     }
     const at = x(player.time);
     if (at >= GUTTER - 1 && at <= right + 1) stroke(context, [[at, RULER - 5], [at, top]], INK.alert, 1.5);
-    this.surface.canvas.dataset.lanes = this.lanes().map((lane) => lane.title).join();
+    this.surface.canvas.ariaLabel = `Timeline: ${this.lanes().map((lane) => lane.title).join(", ")}`;
   }
 }

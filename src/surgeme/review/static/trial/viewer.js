@@ -21,7 +21,7 @@ export class Viewer {
     this.picture = new Picture(model, player);
     this.path = new Path(model, player, timeline);
     [this.note, this.prompt] = [h("div.note", { role: "status" }), h("div.prompt")];
-    this.stage = h("div.stage", {}, this.picture.surface.canvas, this.path.surface.canvas, this.prompt, this.note);
+    this.stage = h("div.stage", {}, this.picture.surface.canvas, this.path.surface.canvas, this.note);
     this.controls = this.#controls();
     model.on("news job frame", () => this.#showState());
     this.keys = [
@@ -73,7 +73,7 @@ export class Viewer {
     });
     return h("div.controls", {},
       button("One frame back", "‹", () => player.step(-1)), play, button("One frame on", "›", () => player.step(1)),
-      speed, time, frame, this.swap,
+      speed, time, frame, this.prompt, this.swap,
       button("Zoom the timeline out", "−", () => timeline.zoom(0.5)),
       button("Zoom the timeline in", "+", () => timeline.zoom(2)),
       h("button", { onclick: () => this.#fit() }, "Fit"));
