@@ -6,6 +6,7 @@ import html
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -115,6 +116,20 @@ def test_the_tables_on_disk_hold_the_results(usual):
     assert float(rows[0]["p"]) == pytest.approx(2 / 924)
     validation = json.loads((out / "validation.json").read_text("utf-8"))
     assert validation["accuracy"] == results.validation["accuracy"] > 80
+
+
+def test_the_manual_names_every_column_and_key(usual):
+    manual = (Path(__file__).parents[2] / "docs/report.md").read_text("utf-8")
+    validation = usual[0].validation
+    classified, clustered = validation["classification"][0], validation["clustering"][0]
+    parts = [
+        validation,
+        classified,
+        *classified["models"],
+        clustered,
+        clustered["methods"]["k-means"],
+    ]
+    assert [key for part in (COLUMNS, *parts) for key in part if f"`{key}`" not in manual] == []
 
 
 def test_gestures_are_counted_with_their_transitions(usual):

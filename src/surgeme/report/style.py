@@ -18,6 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import ArrayLike
 
@@ -47,7 +48,7 @@ _STYLE: Any = {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
     "savefig.bbox": "standard",
-    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.edgecolor": RULE,
     "axes.labelcolor": MUTED,
     "axes.spines.top": False,
@@ -105,7 +106,7 @@ def panels(
 
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, size: float, **style: Any) -> None:
     """Round points, `size` points across, with a white rim that keeps them apart."""
-    rim = {"markeredgecolor": "white", "markeredgewidth": 0.4 if size > 3 else 0}
+    rim: Any = {"markeredgecolor": "white", "markeredgewidth": 0.4 if size > 3 else 0}
     axes.plot(x, y, "o", color=colour, markersize=size, **rim, **style)
 
 

@@ -21,7 +21,8 @@ QUESTIONS = {
 }
 MOST_ROWS = 1500  # in a section; a browser slows down with many more
 _MOST_LEVELS = 6  # whose medians fit across a page
-T, K = TypeVar("T"), TypeVar("K", bound=Hashable)
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 
 class Test(SimpleNamespace):
@@ -166,7 +167,7 @@ def exploratory_tables(
 
 def affordable(tables: Iterable[Table], rows: int) -> tuple[list[Table], bool]:
     """The first tables, up to about that many rows in all, and whether any were left out."""
-    kept = []
+    kept: list[Table] = []
     for table in tables:
         if rows <= 0:
             return kept, True

@@ -25,7 +25,7 @@ TRIAL_SPLIT_WARNING = (
     "Trials of one surgeon are on both sides of this split, so a model can score by recognising "
     "the person. It says nothing about a new surgeon."
 )
-_SVM_WORK = 2e7  # shuffles × trials², which keeps a large study's SVM to seconds
+_SVM_WORK = 2e6  # shuffles × trials², which keeps a large study's SVM to seconds
 _FEW_SHUFFLES = 49
 _MOST_SVM_TRIALS = 3000  # its kernel grows with their square
 
@@ -65,7 +65,7 @@ def paper_results(table: MetricTable, settings: AnalysisSettings) -> list[dict[s
     }
     results = []
     for split, (held, shuffles) in plans.items():
-        result = {"model": "svm", "split": split, "features_missing": missing}
+        result: dict[str, Any] = {"model": "svm", "split": split, "features_missing": missing}
         result |= validate(paper_svm, features, held, shuffles, seed)
         if split != "surgeon":
             unsound = ("p", "least_p", "accuracy_interval")

@@ -71,7 +71,7 @@ def feature_table(
     the surgeon, and is left out. So are trials with no feature at all.
     """
     table = table.keep(named_columns(table, names, [stage])).measured()
-    table = table.rows(np.isfinite(table.values).any(axis=1))
+    table = table.rows(np.isfinite(table.values).sum(axis=1) > 0)
     units = Counter(column._replace(unit="") for column in table.columns)
     counts = np.isfinite(table.values).sum(axis=0)
     kept = [

@@ -86,7 +86,7 @@ class MetricTable:
 
     def measured(self) -> Self:
         """Without the columns that are empty in these trials."""
-        present = np.isfinite(self.values).any(axis=0)
+        present = np.asarray(np.isfinite(self.values).any(axis=0))
         return self.keep(c for c, there in zip(self.columns, present, strict=True) if there)
 
     def split(self, *factors: str) -> Iterator[tuple[dict[str, str], Self]]:
@@ -131,7 +131,7 @@ def metric_table(
 
 
 def _design(trials: Sequence[Trial]) -> dict[str, Array]:
-    words = {
+    words: dict[str, list[str | None]] = {
         "trial": [t.name for t in trials],
         "difficulty": [t.settings.anatomy.level(t.target) or t.target for t in trials],
         **{f: [getattr(t, f) for t in trials] for f in ("surgeon", "task", "condition", "group")},

@@ -30,7 +30,7 @@ def draw_clusters(
         )  # fmt: skip
         axes.add_artist(shape)
         axes.plot(*ellipse["centre"], marker="+", markersize=9, color=colour)
-        dots(axes, *points[labels == label].T, colour, size, zorder=3)
+        dots(axes, points[labels == label, 0], points[labels == label, 1], colour, size, zorder=3)
     wrong = labels != found["clusters"]
     astray = points[wrong]
     axes.plot(*astray.T, "o", markersize=size + 3, fillstyle="none", color=INK, markeredgewidth=0.5)

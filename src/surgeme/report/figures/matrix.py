@@ -1,6 +1,7 @@
 """A confusion matrix."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,7 +23,7 @@ def draw_matrix(axes: Axes, counts: ArrayLike, rows: Sequence[str], columns: Seq
                 column + 0.5, row + 0.5, f"{count:,.0f}", ha="center", va="center_baseline",
                 color="white" if shares[row, column] > 0.6 else INK, size=6 if crowded else 9,
             )  # fmt: skip
-    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    slant: Any = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
     long = sum(map(len, columns)) > 36
     names = [short(name, 14) for name in columns]
     axes.set_xticks(np.arange(len(columns)) + 0.5, names, **slant if long else {})

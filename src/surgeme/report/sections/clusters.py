@@ -21,7 +21,8 @@ def context(results: Results, gallery: Gallery) -> dict[str, Any] | None:
     if not entries:
         return None
     names, tasks = names_of(results), len(tasks_of(results)) > 1
-    rows, drawn, notes = [], [], []
+    rows, notes = [], []
+    drawn: list[tuple[Any, ...]] = []
     for entry in entries:
         title = f"{entry['compare'].capitalize()}s{bracketed(stratum(entry, task=tasks))}"
         if entry["reason"]:

@@ -37,7 +37,7 @@ def context(results: Results, gallery: Gallery) -> dict[str, Any] | None:
     tasks = [task for task in tasks_of(results) if task.table.columns]
     if not tasks:
         return None
-    pictures = []
+    pictures: list[Picture] = []
     for task in tasks[:MOST_DRAWN]:
         pictures += _Plots(results, task, gallery).all(brief=len(tasks) > 2)
     return {"pictures": pictures, "notes": undrawn(tasks)}
