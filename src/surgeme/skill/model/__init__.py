@@ -1,0 +1,1 @@
+"""Rating a trial from its metrics, and finding out whether the rating can be trusted."""

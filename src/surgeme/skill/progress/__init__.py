@@ -1,0 +1,1 @@
+"""Trainees over time, and how repeatable the measurements and the raters are."""
