@@ -20,7 +20,7 @@ TRIALS = 40
 
 
 def reading():
-    """pandas only parses the numeric columns; Surgeme also checks states, units and clocks."""
+    """pandas only parses the columns that matter; Surgeme also sees to gaps, units and clocks."""
     folder, rng = scratch(), np.random.default_rng(0)
     trial = simulate_drilling(seconds=200, force_rate=1000, dropouts=30)
     write_ndi(folder / "ndi", list(trial.tracker.streams.values()))
@@ -30,10 +30,10 @@ def reading():
         names=["scorer", "bodyparts", "coords"],
     )
     pd.DataFrame(rng.random((20_000, 24)), columns=parts).to_csv(folder / "dlc")
-    poses = [2, *range(5, 12), 15, *range(18, 25)]
+    poses = [2, *range(4, 12), 15, *range(17, 25)]
     for title, name, source, options in (
         ("NDI Track, 10 minutes", "ndi", Source(), {"sep": "\t", "usecols": poses}),
-        ("Net F/T, 10 minutes", "ati", Source(), {"skiprows": 6, "usecols": [1, *range(3, 9)]}),
+        ("Net F/T, 10 minutes", "ati", Source(), {"skiprows": 6, "usecols": [0, 1, *range(3, 9)]}),
         ("DeepLabCut, 20,000 frames", "dlc", Source(rate=30), {"skiprows": 2}),
     ):
         path = folder / name
@@ -102,8 +102,8 @@ def correlation():
     def window(stream, start):
         return Stream(stream.time[:600], {"position": stream.channels["position"][start:][:600]})
 
-    files = sorted((jigsaws("Knot_Tying") / "kinematics").rglob("*.txt"))
-    trials = [read_recording(file).streams for file in files]
+    study = surgeme.load_study(jigsaws("Knot_Tying"))
+    trials = [read_recording(trial.files["motion"]).streams for trial in study.trials]
     same, strangers = [], []
     for own, other in pairwise(trials):
         hand, tool = window(own["master_right"], 0), window(own["right"], 60)

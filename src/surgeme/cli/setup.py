@@ -111,6 +111,6 @@ def sync(
         say(f"Match:  {count} taps, which agree to {1e3 * found['residual']:.0f} ms")
     if found["correlation"] is not None:
         say(
-            f"Match:  r = {found['correlation']:.2f}; next best {found['next_best_correlation']:.2f}"
+            "Match:  r = {correlation:.2f}; next best {next_best_correlation:.2f}".format_map(found)
         )
     return remark(*found["notes"], *([f"Wrote {plot}."] if plot else []))

@@ -131,11 +131,13 @@ def _clean(stream: Stream, source: Source) -> Stream:
         unit = source.units.get(channel, UNKNOWN) if stated == UNKNOWN else stated
         factor, units[channel] = standard(channel, unit)
         values = channels[channel]
-        channels[channel] = np.where(np.abs(values) < _SENTINEL, values * factor, np.nan)
+        if not -_SENTINEL < values.min() <= values.max() < _SENTINEL:
+            values = np.where(np.abs(values) < _SENTINEL, values, np.nan)
+        channels[channel] = np.ascontiguousarray(values if factor == 1 else values * factor)
     if (quaternions := channels.get("orientation")) is not None:
         norm = np.sqrt(np.einsum("ij,ij->i", quaternions, quaternions))
         lost = (norm < 0.5) | (norm > 2)
         channels["orientation"] = quaternions / np.where(lost, np.nan, norm)[:, None]
-        if "position" in channels:
-            channels["position"][lost] = np.nan
+        if "position" in channels and lost.any():
+            channels["position"] = np.where(lost[:, None], np.nan, channels["position"])
     return replace(stream, channels=channels, units=units)

@@ -102,6 +102,7 @@ def perk_row(i):
 def bag(version, storage=None):
     def write(path):
         topics = {
+            "/PSM1/base_frame": "PoseStamped",
             "/PSM1/measured_cp": "PoseStamped",
             "/PSM1/local/measured_cp": "PoseStamped",
             "/PSM1/setpoint_cp": "PoseStamped",
@@ -128,7 +129,7 @@ def write_bag(path, version, topics, storage=None):
     def message(topic, kind, i):
         stamp = new.Time(1_700_000_000 + i // RATE, i % RATE * 50_000_000)
         header = new.Header(*[i][: version == 1], new.Time(0, 0) if i == LOST else stamp, "base")
-        place = POSITION[i] / 1000 + ("local" in topic or "setpoint" in topic)
+        place = POSITION[i] / 1000 + bool(re.search("local|setpoint|base", topic))
         turn = new.Quaternion(*np.roll(QUATERNIONS[i], -1))
         moved = new.TransformStamped(header, "needle", new.Transform(new.Vector3(*place), turn))
         joints = np.full(1 if "jaw" in topic else 6, TIME[i])
@@ -223,6 +224,11 @@ SAMPLES = {
     "ros 1": sample("ros", "PSM1", bag(1)),
     "ros 2": sample("ros", "PSM1", bag(2)),
     "mcap": sample("ros", "PSM1", bag(2, "MCAP")),
+    "ros trackers": sample(
+        "ros",
+        "ndi_b",
+        lambda path: write_bag(path, 1, {"/ndi/a": "PoseStamped", "/ndi/b": "PoseStamped"}),
+    ),
     "tf": sample("ros", "needle", lambda path: write_bag(path, 2, {"/tf": "TFMessage"})),
     "matrices": sample(
         "matrix",

@@ -47,6 +47,12 @@ def test_a_bad_cell_is_named_with_its_line(edited, either_parser):
         edited("newer track export", (",OK,1,0,0,0,2,2,", ",OK,1,0,0,0,x2,2,"))
 
 
+@pytest.mark.parametrize(("cut", "rows"), [(1, 40), (30, 39)])
+def test_a_last_line_counts_unless_it_is_cut_off(written, tmp_path, either_parser, cut, rows):
+    (tmp_path / "log").write_bytes(written("net ft counts").read_bytes()[:-cut])
+    assert len(read_recording(tmp_path / "log").streams["force"]) == rows
+
+
 def test_ndi_rows_padded_to_the_header(edited, either_parser, truth):
     changes = [(",0.1,0,Port", ",0.1,0,,,,,Port"), (",2,OK,5,6,7,OK,5,6,7", ",2,OK,5,6,7")]
     assert len(edited("newer track export", *changes).streams["port_10"]) == len(truth.time)

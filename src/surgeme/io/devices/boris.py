@@ -33,7 +33,8 @@ def read_export(table: Table) -> Events:
     stop = table.seconds(table.require("stop")) if aggregated else start
     kinds = [kind.upper() for kind in texts("status", "behavior_type")]
     stop = np.where(np.array(kinds) == "POINT", start, stop)
-    events, running = [], {}
+    events: Events = []
+    running: dict[tuple[str, str, str], list[int]] = {}
     for row in np.argsort(start, kind="stable").tolist():
         key, kind = keys[row], "POINT" if aggregated else kinds[row]
         if not key[2] or not stop[row] >= start[row]:
@@ -46,7 +47,7 @@ def read_export(table: Table) -> Events:
         if kind == "STOP" and not running.get(key):
             raise table.error(row, f"'{key[2]}' stops without a start. Fix it in BORIS.")
         first = running[key].pop(0) if kind == "STOP" else row
-        events.append((*key[:2], Segment(float(start[first]), float(stop[row]), key[2])))
+        events.append((key[0], key[1], Segment(float(start[first]), float(stop[row]), key[2])))
     for key, rows in running.items():
         if rows:
             raise table.error(rows[0], f"'{key[2]}' starts and never stops. Fix it in BORIS.")

@@ -58,7 +58,7 @@ def read_document(path: Path) -> Annotations:
 def read_export(path: Path) -> Annotations:
     lines = enumerate(read_text(path).split("\n"), 1)
     rows = {i: next(split_line([line[:9999]], "\t")) for i, line in lines if "\t" in line.strip()}
-    header = next(iter(rows.values()), [])
+    header: list[str] = next(iter(rows.values()), [])
     headed = any(map(_BEGIN.match, header))
     annotations = []
     for line, row in list(rows.items())[headed:]:

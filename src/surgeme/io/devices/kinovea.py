@@ -54,10 +54,11 @@ def read(path: Path, source: Source) -> Recording:
 def _blocks(text: str) -> list[tuple[str, _Block]]:
     """Trajectories begin at their names; in early versions, which wrote none, at empty lines."""
     blocks: list[tuple[str, _Block]] = [("trajectory", {})]
-    named = False
+    named, title = False, _TITLE.search(text)
+    top = text.count("\n", 0, title.start()) if title else 0
     for number, line in enumerate(text.split("\n"), 1):
         line = line.strip()
-        if _TITLE.match(line):
+        if number <= top or _TITLE.match(line):
             continue
         if line.startswith("#") or not (line or named):
             named = bool(line)

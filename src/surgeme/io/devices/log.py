@@ -4,6 +4,7 @@ A large log as the device wrote it is scanned by compiled code. Anything else, s
 a spreadsheet saved again, goes through the general table reader, with the same results.
 """
 
+import codecs
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -16,11 +17,13 @@ from surgeme.core.types import Array
 from surgeme.io.cells import BadCell, to_numbers
 from surgeme.io.sheets import IsHeader, read_table
 from surgeme.io.table import split_line, split_name
-from surgeme.io.text import read_bytes
+from surgeme.io.text import MAX_TEXT_BYTES
 
 COMPILE_FROM = 1_000_000  # bytes; below this, loading Numba takes longer than it saves
 ABSENT = -1  # as a column: this row has no such cell
 _TOP = 65536  # bytes in which to find the header
+
+_LINE = re.compile(b".*")
 
 Columns = int | Array  # one for all rows, or one for each
 
@@ -77,7 +80,7 @@ class Log(ABC):
 
 
 def read_log(path: Path, is_header: IsHeader, sheet: str | None = None) -> Log:
-    if path.is_file() and path.stat().st_size >= COMPILE_FROM:
+    if path.is_file() and COMPILE_FROM <= path.stat().st_size <= MAX_TEXT_BYTES:
         log = _scanned(path, is_header)
         if log is not None:
             return log
@@ -122,11 +125,14 @@ class _Tabled(Log):
 
 
 def _scanned(path: Path, is_header: IsHeader) -> Log | None:
-    """None unless the file is whole, regular and in ASCII below a single header."""
-    raw = read_bytes(path)
-    lines = raw[:_TOP].split(b"\n")[:-1]
+    """None unless the top of the file is as a device writes it."""
+    raw = np.empty(path.stat().st_size + 1, dtype=np.uint8)
+    raw[-1] = ord("\n")
+    with path.open("rb") as file:
+        file.readinto(raw[:-1].data)
+    lines = raw[:_TOP].tobytes().split(b"\n")[:-1]
     texts = [line.decode("utf-8-sig", "replace").rstrip("\r") for line in lines[:50]]
-    if not raw.endswith(b"\n") or any("\r" in text or "\0" in text for text in texts):
+    if any("\r" in text or "\0" in text for text in texts):
         return None
     for mark in "\t,":
         rows = [[cell.strip() for cell in next(split_line([text], mark))] for text in texts]
@@ -140,46 +146,55 @@ def _scanned(path: Path, is_header: IsHeader) -> Log | None:
         if below[0].startswith(("(", "[")):  # a row of units
             return None
         preamble = [row for row in rows[:at] if any(row)]
-        return _Scanned(path, rows[at], preamble, raw, start, mark)
+        log = _Scanned(path, rows[at], preamble, raw, mark)
+        log.find_rows(start, lines[at].removeprefix(codecs.BOM_UTF8) + b"\n")
+        return log
     return None
 
 
 class _Scanned(Log):
     def __init__(
-        self, path: Path, header: list[str], top: list[list[str]], raw: bytes, start: int, mark: str
+        self, path: Path, header: list[str], top: list[list[str]], text: Array, mark: str
     ) -> None:
         from surgeme.io.devices import scan
 
         super().__init__(path, header, top)
-        self._scan, self._raw, self._mark = scan, raw, ord(mark)
-        self._text = np.frombuffer(raw, dtype=np.uint8)
+        self._scan, self._text, self._mark = scan, text, ord(mark)
         self._cell = re.compile(b"[^\n%s]*" % mark.encode())
-        starts = scan.find_rows(self._text, start, self._mark)
-        heading = raw[raw.rfind(b"\n", 0, start - 1) + 1 : start].removeprefix(b"\xef\xbb\xbf")
+
+    def find_rows(self, start: int, heading: bytes) -> None:
+        """The rows from byte `start` on, but for those that repeat the `heading`."""
+        starts = self._scan.find_rows(self._text, start, self._mark)
         repeats = np.arange(len(starts))
         for i, byte in enumerate(heading):
             repeats = repeats[self._text[starts[repeats] + i] == byte]
         self._starts = np.delete(starts, repeats)
         if not len(self._starts):
-            raise InputError("has a header but no rows. Export it again.", path)
+            raise InputError("has a header but no rows. Export it again.", self.path)
+        if self._text[-2] != ord("\n") and self._is_cut_off():
+            self._starts = self._starts[:-1]
+            self.notes.append(f"The last line of {self.path.name} is cut off, and was left out.")
         self._at, self._columns = self._starts.copy(), np.zeros(len(self), dtype=np.int64)
+
+    def _is_cut_off(self) -> bool:
+        """Whether the last row has fewer cells, or a shorter last one, than the ten before it."""
+        *before, last = ((len(r), len(r[-1])) for r in map(self.cells, range(len(self))[-11:]))
+        return bool(before) and last < min(before)
 
     def __len__(self) -> int:
         return len(self._starts)
 
     def line(self, row: int) -> int:
-        return self._raw.count(b"\n", 0, self._starts[row]) + 1
+        return int(np.count_nonzero(self._text[: self._starts[row]] == ord("\n"))) + 1
 
     def cells(self, row: int) -> list[str]:
-        start = self._starts[row]
-        line = self._raw[start : self._raw.index(b"\n", start)]
+        line = self._match(_LINE, self._starts[row])
         return [_tidy(cell) for cell in line.split(bytes([self._mark]))]
 
     def words(self, columns: Columns) -> tuple[list[str], Array]:
         at = self._seek(columns)
         changed = self._scan.changes(self._text, at, self._mark)
-        found = (self._cell.match(self._raw, start) for start in at[changed].tolist())
-        words, codes = _distinct([_tidy(match[0]) for match in found if match])
+        words, codes = _distinct([_tidy(self._match(self._cell, i)) for i in at[changed].tolist()])
         return words, codes[np.cumsum(changed) - 1]
 
     def numbers(self, columns: Columns, count: int = 1) -> Array:
@@ -189,10 +204,13 @@ class _Scanned(Log):
         np.copyto(self._at, at, where=columns != ABSENT)
         np.copyto(self._columns, columns + count, where=columns != ABSENT)
         if (odd := np.isinf(values)).any():
-            rows, places = np.nonzero(odd)
-            cells = [self.cells(r)[columns[r] + p] for r, p in zip(rows, places, strict=True)]
-            values[odd] = self._parsed(cells, rows)
+            cells = [self.cells(r)[columns[r] + p] for r, p in np.argwhere(odd).tolist()]
+            values[odd] = self._parsed(cells, np.nonzero(odd)[0])
         return values
+
+    def _match(self, pattern: re.Pattern[bytes], start: int) -> bytes:
+        match = pattern.match(self._text.data, start)
+        return match[0] if match else b""
 
     def _seek(self, columns: Columns) -> Array:
         """Where these cells start. An absent one is the file's last line end."""
@@ -202,7 +220,7 @@ class _Scanned(Log):
             self._at[passed], self._columns[passed] = self._starts[passed], 0
         self._scan.skip(self._text, self._at, columns - self._columns, self._mark)
         self._columns = columns
-        return np.where(absent, len(self._raw) - 1, self._at)
+        return np.where(absent, len(self._text) - 1, self._at)
 
 
 def _tidy(cell: bytes) -> str:

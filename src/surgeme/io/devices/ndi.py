@@ -74,17 +74,21 @@ def _blocks(log: Log, lost: Counter[str]) -> Iterator[tuple[int, _Block]]:
     handle = log.find("porthandle")
     port = frame - 1 if handle is None else handle
     markers = log.find("markers")
+    state = log.find(*_STATES) or 0
+    above = any(_is_pose(row).any() for row in log.preamble if row)
+    if above or not 0 <= port < state > frame or (markers or state) < state:
+        raise InputError("its first header is not as NDI writes it. Export it again.", log.path)
     headed = [i - frame for i, key in enumerate(log.keys) if key == "frame"]
     shift = np.zeros(len(log), dtype=int)
     ports = _ports(log, shift + port)
-    states, codes = log.words(log.find(*_STATES) or 0)
-    ports[np.array([state.casefold() in _STATES for state in states])[codes]] = -1
+    states, codes = log.words(state)
+    ports[np.array([word.casefold() in _STATES for word in states])[codes]] = -1
     if len(odd := np.flatnonzero((ports < 0) & _is_pose(states)[codes])):
         raise log.error(odd[0], "the row names no port. Correct it or remove it.")
     for number in range(1, _MAX_TOOLS + 1):
         here = (ports >= 0) & (ports != _STRAYS)
         block = _block(log, shift, here, lost)
-        for found in np.unique(ports[here]).tolist():
+        for found in np.flatnonzero(np.bincount(ports[here])).tolist():
             own = ports == found
             yield found, block if own.all() else _Block._make(part[own] for part in block)
         expected = shift + (headed[1] if len(headed) > 1 else len(log.keys))
@@ -92,10 +96,10 @@ def _blocks(log: Log, lost: Counter[str]) -> Iterator[tuple[int, _Block]]:
             count = log.numbers(np.where(ports >= 0, shift + markers, ABSENT))[:, 0]
             cells = 4 * np.clip(np.nan_to_num(count), 0, 1000).astype(int)
             expected = shift + markers + 2 - frame + cells
-        goes_on, shift = ports >= 0, expected
+        goes_on, before, shift = ports >= 0, shift, expected
         ports = _ports(log, np.where(goes_on, shift + port, ABSENT))
         if number < len(headed) and (padded := goes_on & (ports < 0)).any():
-            shift = np.where(padded, headed[number], shift)
+            shift = np.where(padded & (before < headed[number]), headed[number], shift)
             ports = _ports(log, np.where(goes_on, shift + port, ABSENT))
         if (ports < 0).all():
             return
@@ -176,6 +180,7 @@ def _counted(log: Log, tools: dict[int, _Block], source: Source) -> dict[int, Ar
 
 
 def _counter_rate(log: Log, steps: Array, source: Source) -> float:
+    steps = steps[:: 1 + len(steps) // 2000]
     eights, threes = np.mean(steps % 8 == 0) > 0.9, np.mean(steps % 3 == 0) > 0.9
     magnetic = any("channel:" in cell.casefold() for cell in log.cells(0))
     aurora, polaris = eights and (magnetic or not threes), not eights and not magnetic

@@ -32,8 +32,8 @@ def read(path: Path, source: Source) -> Recording:
     wrench[faulty] = np.nan
     channels = {"force": wrench[:, :3], "torque": wrench[:, 3:]}
     # ATI's programs give the counts per unit whether or not they have applied them.
-    if all(not np.any(part % 1 > 0) for part in (wrench[:100], wrench)):
-        channels = {name: values / _counts(log, name) for name, values in channels.items()}
+    if _is_whole(wrench):
+        wrench /= np.repeat([_counts(log, name) for name in channels], 3)
     units = {name: _setting(log, f"{name} units") or UNKNOWN for name in channels}
     rate = source.rate or _number(log, "rdt sample rate")
     rate = rate or given_rate(source, path, "does not state its RDT sample rate")
@@ -43,6 +43,11 @@ def read(path: Path, source: Source) -> Recording:
         raise InputError("its RDT sequence never advances. Log with streaming on.", path)
     _compare_with_host(log, stream.duration)
     return Recording({"force": stream}, notes=tuple(log.notes))
+
+
+def _is_whole(values: Array) -> bool:
+    parts = np.array_split(values, 1 + len(values) // 4096)  # which stay in the processor's cache
+    return not any((np.floor(part) < part).any() for part in parts)
 
 
 def _setting(log: Log, name: str) -> str | None:

@@ -1,7 +1,6 @@
 """Perk Tutor's transform logs. Each tool has its own clock, and messages mark the tasks."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from surgeme.io.devices.xml import read_xml
 
 _CLOSING = ("", "end", "done")
 
-_Entry = Mapping[str, str]
+_Entry = dict[str, str]
 
 
 def recognise(path: Path, head: str) -> bool:

@@ -74,7 +74,7 @@ def _samples(path: Path) -> Iterator[tuple[str, str, Sample]]:
 
     first = path.is_file() and _magic(path).startswith(_ROS1)
     types = get_typestore(Stores.ROS1_NOETIC if first else Stores.ROS2_HUMBLE)
-    decode = types.deserialize_ros1 if first else types.deserialize_cdr
+    decode: Any = types.deserialize_ros1 if first else types.deserialize_cdr
     bag = path.parent if path.name == _METADATA else path
     reader: Any = rosbag1.Reader(bag) if first else rosbag2.Reader(bag)
     with reader:

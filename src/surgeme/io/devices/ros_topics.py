@@ -35,23 +35,32 @@ def streams_of(samples: Mapping[tuple[str, str], list[Sample]], path: Path) -> d
         if (stream := _stream(topic, kind, samples[topic, kind], path)) is not None:
             groups[_owner(topic)].append((topic, stream))
     streams = {}
-    for owner, ((_, lead), *others) in groups.items():
+    for owner, ((first, lead), *others) in groups.items():
         arm = bool(_ARM.search(owner))
+        siblings = not arm and any(other.main == lead.main for _, other in others)
         for topic, other in others:
             new = other.channels.keys().isdisjoint(lead.channels)
             # A much faster sensor would lose its peaks on the pose's clock.
             slower = sample_step(other) > 0.6 * sample_step(lead)
-            if new and (slower or (arm and "force" not in other.channels)):
+            if new and not siblings and (slower or (arm and "force" not in other.channels)):
                 lead = _merged(lead, other)
             elif new or not arm:  # an arm's second pose or wrench is the first in another frame
-                streams[topic.strip("/").replace("/", "_")] = _in_role(owner, other)
-        streams[owner] = _in_role(owner, lead)
+                streams[_name(topic)] = _in_role(owner, other)
+        streams[_name(first) if siblings else owner] = _in_role(owner, lead)
     return dict(sorted(streams.items()))
 
 
-def _precedence(key: tuple[str, str]) -> tuple[int, bool, str]:
+def _precedence(key: tuple[str, str]) -> tuple[int, bool, bool, int, str]:
     topic, kind = key
-    return ("pose", "wrench", "joints").index(kind), "local" in topic or "spatial" in topic, topic
+    aside, other_frame = (
+        not re.search("measured|current", topic),
+        bool(re.search("local|spatial", topic)),
+    )
+    return ("pose", "wrench", "joints").index(kind), aside, other_frame, topic.count("/"), topic
+
+
+def _name(topic: str) -> str:
+    return topic.strip("/").replace("/", "_")
 
 
 def _owner(topic: str) -> str:

@@ -10,24 +10,25 @@ from surgeme.core.types import Array
 
 _POWERS = 10.0 ** np.arange(64)
 _END, _RETURN, _SPACE, _QUOTE, _PLUS, _MINUS, _POINT, _ZERO, _E = b'\n\r "+-.0e'
+_BLOCK = 2**18  # bytes, to stay in the processor's cache
 _ONE = np.uint64(1)  # an unsigned index spares Numba its test for negative ones
 
 
-@njit(cache=True, nogil=True)
 def find_rows(text: Array, start: int, mark: int) -> Array:
     """Where each line from `start` begins, unless it holds only separators."""
-    count = 0
-    for i in range(len(text)):
-        count += text[i] == _END
-    rows, count, at = np.empty(count, dtype=np.int64), 0, np.uint64(start)
-    while at < len(text):
-        rows[count] = at
-        while text[at] != _END and (text[at] == mark or text[at] <= _QUOTE):
+    blocks = range(start, len(text), _BLOCK)
+    ends = np.concatenate([at + np.flatnonzero(text[at : at + _BLOCK] == _END) for at in blocks])
+    return _filled(text, start, ends, mark)
+
+
+@njit(cache=True, nogil=True)
+def _filled(text: Array, start: int, ends: Array, mark: int) -> Array:
+    rows, count = np.empty(len(ends), dtype=np.int64), 0
+    for end in ends:
+        rows[count], at = start, np.uint64(start)
+        while at < end and (text[at] == mark or text[at] <= _QUOTE):
             at += _ONE
-        count += text[at] != _END
-        while text[at] != _END:
-            at += _ONE
-        at += _ONE
+        count, start = count + (at < end), end + 1
     return rows[:count]
 
 
@@ -75,7 +76,7 @@ def numbers(text: Array, at: Array, values: Array, mark: int) -> None:
                 if digit < 10:
                     digits += 1
                     if mantissa < 10**17:
-                        mantissa, power = mantissa * 10 + digit, power - fraction
+                        mantissa, power = mantissa * 10 + int(digit), power - fraction
                     else:
                         power += 1 - fraction
                 elif text[i] == _POINT and not fraction:
@@ -87,7 +88,7 @@ def numbers(text: Array, at: Array, values: Array, mark: int) -> None:
                 i += _ONE
                 way, exponent = -1 if text[i] == _MINUS else 1, 0
                 i += np.uint64(text[i] in (_MINUS, _PLUS))
-                digits *= np.uint8(text[i] - _ZERO) < 10
+                digits = digits if np.uint8(text[i] - _ZERO) < 10 else 0
                 while np.uint8(text[i] - _ZERO) < 10 and exponent < 1000:
                     exponent, i = exponent * 10 + text[i] - _ZERO, i + _ONE
                 power += way * exponent
