@@ -116,6 +116,9 @@ def _notes(tests: Sequence[Test], crowded: bool) -> list[str]:
         f"Test: {listed(dict.fromkeys(test.test for test in tests))}. Correction: "
         f"{first.correction}, over the {first.family_size:,} in the family “{first.family}”."
     )
+    least = min((test.least_p_corrected for test in tests if not test.reason), default=0)
+    if least >= 0.01:
+        method += f" With so few surgeons, no corrected p could be below {p_value(least)}."
     remarks = dict.fromkeys(
         f"{test.where}: {test.note}" if test.where else test.note for test in tests if test.note
     )

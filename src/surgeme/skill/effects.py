@@ -46,12 +46,14 @@ def newcombe(share: Array, m: int, n: int) -> tuple[Array, Array]:
 
 
 def explained(
-    statistic: Array, levels: int, most: int, residual: int
+    statistic: Array, levels: int, surgeons: int, most: int
 ) -> tuple[Array, Array, Array]:
-    """A rank statistic as a share of its greatest value, `most`, with an interval.
+    """A rank statistic as a share of `most`, its total degrees of freedom, with an interval.
 
-    The interval inverts the noncentral F of the same ranks, with `residual` degrees of freedom.
+    The interval inverts the noncentral F of the same ranks. That is too narrow near 0 and near 1,
+    so it is widened to Wilson's for that many surgeons.
     """
+    residual = most - (levels - 1)
     share = statistic / most
     # Ranks that agree perfectly leave no residual, which a few surgeons must not turn to certainty.
     f = statistic / (levels - 1) / (np.maximum(most - statistic, 0.5) / residual)
@@ -60,7 +62,8 @@ def explained(
         above = special.fdtr(levels - 1, residual, f) > tail
         shift[above] = special.ncfdtrinc(levels - 1, residual, tail, f[above])
     low, high = shifts / (shifts + most + 1)
-    return share, np.minimum(low, share), np.maximum(high, share)
+    floor, ceiling = wilson(np.clip(share, 0, 1), surgeons)
+    return share, np.minimum(low, floor), np.maximum(high, ceiling)
 
 
 def fisher(rho: Array, count: int) -> tuple[Array, Array]:

@@ -78,7 +78,7 @@ def kruskal_wallis(*samples: Array) -> Outcome:
         p, least = tail_by_ties(np.sort(ranks, axis=0), between, lambda t: _group_null(t, sizes))
     else:
         p, least = special.chdtrc(len(sizes) - 1, h), np.zeros_like(h)
-    return Outcome(h, p, least, *effects.explained(h, len(sizes), count - 1, count - len(sizes)))
+    return Outcome(h, p, least, *effects.explained(h, len(sizes), count, count - 1))
 
 
 def friedman(*samples: Array) -> Outcome:
@@ -92,11 +92,7 @@ def friedman(*samples: Array) -> Outcome:
         p, least = tail_by_ties(ties, between, lambda t: _level_null(t, levels))
     else:
         p, least = special.chdtrc(levels - 1, q), np.zeros_like(q)
-    most, residual = count * (levels - 1), (count - 1) * (levels - 1)
-    w, low, high = effects.explained(q, levels, most, residual)
-    # Near agreement, W moves in steps of whole surgeons, for which the F interval is too narrow.
-    floor, ceiling = effects.wilson(w, count)
-    return Outcome(q, p, least, w, np.minimum(low, floor), np.maximum(high, ceiling))
+    return Outcome(q, p, least, *effects.explained(q, levels, count, count * (levels - 1)))
 
 
 def spearman(x: Array, y: Array) -> Outcome:
