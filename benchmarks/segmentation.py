@@ -15,7 +15,7 @@ import numpy as np
 from harness import best_of, command, data_folder, jigsaws, scratch, show
 
 import surgeme
-from surgeme.api.segment import change_points, segment
+from surgeme import change_points, segment
 from surgeme.core.settings.bic_ann import BicAnnSettings
 from surgeme.gestures.bic_ann.recogniser import BicAnn
 from surgeme.gestures.labels import true_codes, vocabulary

@@ -6,7 +6,7 @@ import ruptures
 from hypothesis import given
 from hypothesis import strategies as st
 
-from surgeme.api.segment import change_points
+from surgeme import change_points
 from surgeme.core.errors import InputError
 from surgeme.gestures.changepoints.cost import GaussianCost
 from surgeme.gestures.changepoints.search import exact_search, fast_search

@@ -19,19 +19,19 @@ from surgeme.gestures.changepoints.frames import Channel, Frames
 #: Each predictor is the mean of the frames between two of these distances into the past.
 _LAGS = (0, 1, 2, 3, 5, 8, 13, 21, 34)
 _RIDGE = 1e-8
-_STRICTNESS = 3.0
+_WARY, _TRUSTING = 4.0, 3.0  # the evidence needed, for each log of the places to look
 _EVENTFUL = 10.0  # seconds; the wary test must keep a boundary this often, on average
 
 
 def confirm(frames: Frames, boundaries: Array) -> Array:
     """The boundaries (in frames) that are left when the unconvincing go, weakest first."""
     channels, length = frames.channels, len(frames.time)
-    needed = _STRICTNESS * np.log(length * len(channels))
+    places = np.log(length * len(channels))
     moments = [_moments(channel, np.r_[0, boundaries, length]) for channel in channels]
-    certain = _prune(boundaries, moments, needed, wary=True)
+    certain = _prune(boundaries, moments, _WARY * places, wary=True)
     if len(certain) * _EVENTFUL < length / frames.rate:
         return certain
-    return _prune(boundaries, moments, needed, wary=False)
+    return _prune(boundaries, moments, _TRUSTING * places, wary=False)
 
 
 def _prune(boundaries: Array, moments: list[list[Array]], needed: float, wary: bool) -> Array:
