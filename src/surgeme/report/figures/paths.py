@@ -32,7 +32,8 @@ def draw_path(axes: Axes, path: Curve, reach: float, colour: str) -> None:
     """A flattened path within ±`reach`, with a dot at its start and a scale bar."""
     half = 1.12 * reach if reach > 1e-9 else 1.0
     axes.plot(*path.values.T, color=colour, linewidth=0.6)
-    dots(axes, *path.values[np.isfinite(path.values[:, 0])][0], INK, 5)
+    x, y = path.values[np.isfinite(path.values[:, 0])][0]
+    dots(axes, x, y, INK, 5)
     bar = 10 ** np.floor(np.log10(half))
     axes.plot([-half, bar - half], [-half, -half], color=MUTED, clip_on=False)
     length = quantity(bar, path.unit)
