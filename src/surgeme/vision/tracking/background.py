@@ -1,6 +1,7 @@
 """The scene without the wire, from frames that all show it."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -64,11 +65,6 @@ def without_lines(picture: Array, sign: float, width: float) -> Array:
     return cv2.morphologyEx(picture, operation, np.ones((side, side), np.uint8))
 
 
-def excess(picture: Array, other: Array, sign: float) -> Array:
-    """By how much `picture` is more like the wire than `other` is; 0 where it is not."""
-    return cv2.subtract(picture, other) if sign > 0 else cv2.subtract(other, picture)
-
-
 def band(shape: tuple[int, ...], curves: Sequence[Array]) -> Array:
     """A mask of the pixels that these curves may darken or brighten."""
     mask = np.zeros(shape, np.uint8)
@@ -80,26 +76,30 @@ def band(shape: tuple[int, ...], curves: Sequence[Array]) -> Array:
     return mask
 
 
-def clear_parked(
-    median: Array, witnesses: Sequence[Array], sign: float, width: float, least: float
-) -> Array:
-    """`median` without the lines that some of `witnesses` do not have, such as a parked wire.
+def widest(curves: Sequence[Array]) -> float:
+    """A catheter's width, if the wire runs in one."""
+    return max(
+        (float(np.sort(curve[:, 2])[int(0.8 * len(curve))]) for curve in curves), default=1.0
+    )
 
-    Blur only weakens a line, so most of it must be gone; among many witnesses, from two.
-    """
-    depth = excess(median, without_lines(median, sign, width), sign)
-    most, second = np.zeros_like(median), np.zeros_like(median)
-    for witness in witnesses:
-        gone = excess(median, witness, sign)
-        np.maximum(second, np.minimum(most, gone), out=second)
-        np.maximum(most, gone, out=most)
-    gone = second if len(witnesses) > 6 else most
-    parked = (np.minimum(gone, depth) > int(least)) & (gone > depth // 2)
-    reach = 2 * round(width / 2) + 1
-    at = np.flatnonzero(cv2.dilate(parked.view(np.uint8), np.ones((reach, reach), np.uint8)) > 0)
-    # The mean of the witnesses that agree: the extreme one alone would bring its noise with it.
-    values = np.array([picture.ravel()[at] for picture in (median, *witnesses)], np.float32)
-    clear = np.abs(values - values[0] + np.float32(sign) * gone.ravel()[at]) <= least
-    cleared = median.copy()
-    cleared.ravel()[at] = np.rint((values * clear).sum(axis=0) / clear.sum(axis=0))
-    return cleared
+
+def envelope(pictures: Sequence[Array], sign: float) -> Array:
+    """For each pixel, the value that is least like the wire."""
+    return reduce(np.minimum if sign > 0 else np.maximum, pictures)
+
+
+def cleared(
+    median: Array, witnesses: Sequence[Array], curves: Sequence[Array], sign: float, noise: float
+) -> Array:
+    """`median`, but under these curves the mean of the witnesses that do not show the wire."""
+    at = np.flatnonzero(band(median.shape, curves) > 0)
+    values = np.float32(sign) * np.array([picture.ravel()[at] for picture in witnesses])
+    clear = values <= values.min(axis=0) + noise
+    mean = (values * clear).sum(axis=0) / clear.sum(axis=0)
+    # A witness may only fill a line in. One that is brighter all round shows a glare.
+    filled = without_lines(median, sign, 1.5 * widest(curves)).ravel()[at]
+    mean = np.maximum(mean, sign * filled - noise / 3)
+    changed = sign * median.ravel()[at] > mean + noise / 3
+    picture = median.copy()
+    picture.ravel()[at[changed]] = np.rint(sign * mean[changed])
+    return picture

@@ -60,8 +60,12 @@ def through(sight: Sight, seed: Array, width: float) -> Array:
         return march(sight, x, y, angle, width, GAP)
     x, y, width, _ = onward[0]
     back = march(sight, x, y, heading(onward[:3][::-1]), width, GAP)
-    if len(back) > 3:
-        back = _longest_stretch(back, clear_of(onward[3:], back, 0.8), 1)
+    if len(back) > 3 and len(onward) > 3 and not clear_of(onward[3:], back[3:], 0.8).all():
+        # A seed in a hook or a loop: one march, from the far end, knows where it has been.
+        longer = max(onward, back, key=len)
+        x, y, width, _ = longer[-2]
+        whole = march(sight, x, y, heading(longer[-5:][::-1]), width, GAP)
+        return np.concatenate([longer[:-3:-1], whole]) if 2 * len(whole) > len(longer) else longer
     return np.concatenate([back[::-1], onward])
 
 

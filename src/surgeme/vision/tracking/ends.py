@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surgeme.core.types import Array
-from surgeme.vision.tracking.ridges import Sight, compiled, sample, section
+from surgeme.vision.tracking.march import CLEAR, THINNEST
+from surgeme.vision.tracking.ridges import Sight, compiled, fan, sample, section
 
 _PITCH = 0.2  # wire widths between samples along the line
 _SPAN = 15  # samples on either side of a supposed end
@@ -27,30 +28,24 @@ def locate_end(sight: Sight, curve: Array) -> End:
     # The very last steps may have strayed beyond the wire, so start from one that has not.
     last = len(curve) - 1
     while last > max(2, len(curve) - 4):
-        if curve[last, 3] > 0.45 * max(curve[last - 1, 3], curve[last - 2, 3]):
+        if curve[last, 3] > min(
+            0.45 * max(curve[last - 1, 3], curve[last - 2, 3]), CLEAR * sight.floor
+        ):
             break
         last -= 1
     x, y, width = curve[last, 0], curve[last, 1], curve[last - 1, 2]
     angle = np.arctan2(y - curve[last - 1, 1], x - curve[last - 1, 0])
-    profile, across = np.empty(2 * _SPAN + 1), np.empty(11)
-    plateau = 0.0
-    for _ in range(3):
-        cos, sin = width * np.cos(angle), width * np.sin(angle)
-        for k in range(len(profile)):
-            along = (k - _SPAN) * _PITCH
-            profile[k] = _contrast(sight, x + along * cos, y + along * sin, cos, sin)
-        along, plateau = _fall(profile, sight.floor)
-        x, y = x + along * cos, y + along * sin
-        # The end itself is too blurred to centre, so aim at it from two places before it.
-        ax, ay, _ = section(sight, x - 2.0 * cos, y - 2.0 * sin, angle, width, across)
-        bx, by, _ = section(sight, x - 0.7 * cos, y - 0.7 * sin, angle, width, across)
-        angle = np.arctan2(by - ay, bx - ax)
-        ahead = (x - bx) * np.cos(angle) + (y - by) * np.sin(angle)
-        x, y = bx + ahead * np.cos(angle), by + ahead * np.sin(angle)
+    end = _refine(sight, x, y, angle, width)
+    if width > 2 * THINNEST:  # a wire that only just leaves its catheter is too short to march on
+        thin = max(THINNEST, 0.4 * width)
+        x, y = end.x + 2 * np.cos(end.angle), end.y + 2 * np.sin(end.angle)
+        angle, found = fan(sight, x, y, end.angle, 0.8 * thin, np.int64(3))
+        if found > max(1.5 * sight.floor, 0.2 * end.contrast):
+            end = _refine(sight, x + thin * np.cos(angle), y + thin * np.sin(angle), angle, thin)
+    x, y, angle, width, plateau, drop, _ = end
     usual = max(plateau, sight.floor)
     for k in range(max(0, last - 8), last):
-        usual = max(usual, curve[k, 3])
-    drop = (profile[_SPAN - 4] + profile[_SPAN - 5] - profile[_SPAN + 4] - profile[_SPAN + 5]) / 2
+        usual = max(usual, curve[k, 3] * min(1.0, width / curve[k, 2]))
     while last > max(0, len(curve) - 8):
         if (x - curve[last, 0]) * np.cos(angle) + (y - curve[last, 1]) * np.sin(angle) > width / 2:
             break
@@ -59,20 +54,38 @@ def locate_end(sight: Sight, curve: Array) -> End:
 
 
 @compiled
+def _refine(sight: Sight, x: float, y: float, angle: float, width: float) -> End:
+    """The end near a place, with its fall in grey levels for its sharpness."""
+    profile, across = np.empty(2 * _SPAN + 1), np.empty(11)
+    plateau, gone = 0.0, 0.0
+    near = 0.3 + 1.4 / width  # the end itself is too blurred to centre, so aim from before it
+    far = near + max(0.7, 4.5 / width)
+    for _ in range(3):
+        cos, sin = width * np.cos(angle), width * np.sin(angle)
+        for k in range(len(profile)):
+            along = (k - _SPAN) * _PITCH
+            profile[k] = _contrast(sight, x + along * cos, y + along * sin, cos, sin)
+        along, plateau = _fall(profile, sight.floor)
+        if gone + along > 3.5:  # the line goes on, as where a loop's end touches the shaft
+            return End(x - gone * cos, y - gone * sin, angle, width, plateau, 0.0, 0)
+        x, y, gone = x + along * cos, y + along * sin, gone + along
+        ax, ay, _ = section(sight, x - far * cos, y - far * sin, angle, width, across)
+        bx, by, _ = section(sight, x - near * cos, y - near * sin, angle, width, across)
+        angle = np.arctan2(by - ay, bx - ax)
+        ahead = (x - bx) * np.cos(angle) + (y - by) * np.sin(angle)
+        x, y = bx + ahead * np.cos(angle), by + ahead * np.sin(angle)
+    drop = (profile[_SPAN - 4] + profile[_SPAN - 5] - profile[_SPAN + 4] - profile[_SPAN + 5]) / 2
+    return End(x, y, angle, width, plateau, drop, 0)
+
+
+@compiled
 def _contrast(sight: Sight, x: float, y: float, cos: float, sin: float) -> float:
     contrast = 0.0
     if not (-0.5 < x < sight.frame.shape[1] - 0.5 and -0.5 < y < sight.frame.shape[0] - 0.5):
         return contrast
-    for side, share in (
-        (-1.7, -0.25),
-        (-1.2, -0.25),
-        (-0.2, 0.5),
-        (0.2, 0.5),
-        (1.2, -0.25),
-        (1.7, -0.25),
-    ):
+    for side in (-2.4, -1.8, -1.2, -0.15, 0.15, 1.2, 1.8, 2.4):
         seen, known = sample(sight, x - side * sin, y + side * cos)
-        contrast += share * (seen - known)
+        contrast += (seen - known) * (1 / 2 if abs(side) < 1 else -1 / 6)
     return contrast
 
 

@@ -15,24 +15,66 @@ from surgeme.vision.tracking.survey import WIDTHS, Look
 _AROUND = np.mgrid[-1:1.1:0.5, -1:1.1:0.5].reshape(2, -1).T  # a click is not exact
 
 
-def resting_shafts(moving: Sequence[tuple[Sight, Array]], look: Look) -> list[Array]:
-    """Lines into which the moving part of the wire runs on, the same in two frames or more."""
+def resting_shafts(moving: Sequence[tuple[Sight, Array]], look: Look, frames: int) -> list[Array]:
+    """Lines into which the moving part of the wire runs on, in a good share of the `frames`.
+
+    A tip may also point into a line of the anatomy, but seldom, and not with its other end free.
+    """
     onward = []
     for sight, curve in moving:
-        alone = sight._replace(gain=0.0, floor=max(sight.floor, 0.3 * look.contrast))
-        lines = []
-        for facing in (curve, curve[::-1]):
-            part = facing[: max(3, len(curve) - 2)]
-            x, y, width, _ = part[-1]
-            line = march(alone, x, y, heading(part), width, 2.0)
-            if len(line) > 6 and np.median(line[:, 3]) > 0.5 * look.contrast:
-                lines.append(line)
-        onward.append(lines)
+        if not (_at_border(sight, curve[0]) or _at_border(sight, curve[-1])):
+            for facing in (curve, curve[::-1]):
+                if len(line := _running_on(sight, facing, look)):
+                    onward.append((line, facing[0, :2]))
     shafts = []
-    for k, lines in enumerate(onward):
-        others = [line for j, rest in enumerate(onward) if j != k for line in rest]
-        shafts += [a for a in lines if not all(clear_of(b, a[-3:], 1.0).all() for b in others)]
+    for line, tip in onward:
+        middle = line[len(line) // 2 :][:3]
+        tips = [other_tip for other, other_tip in onward if not clear_of(other, middle, 1.0).all()]
+        wander = np.linalg.norm(tips - tip, axis=1).max()
+        leaves = _at_border(moving[0][0], line[-1])
+        if len(tips) >= max(2, frames / 4) and (leaves or wander > 2 * look.width):
+            shafts.append(line)
     return shafts
+
+
+def _running_on(sight: Sight, curve: Array, look: Look) -> Array:
+    """The line beyond a curve's end, if the frame itself shows no seam, or a catheter's end."""
+    alone = sight._replace(gain=0.0, floor=max(sight.floor, 0.3 * look.contrast))
+    part = curve[: max(3, len(curve) - 3)]
+    x, y, width, _ = part[-1]
+    width = max(width, look.width) if len(part) < 8 else width
+    same = alone._replace(widest=1.6 * width)
+    line = _smooth_part(march(same, x, y, heading(part), width, 4.0), heading(part))
+    wide = np.convolve(line[:, 2] > 1.45 * width, np.ones(5)) >= 5 if len(line) else np.zeros(0)
+    line = line[: max(wide.argmax() - 4, 0)] if wide.any() else line
+    if len(line) > 9 and np.linalg.norm(np.diff(line[:7, :2], axis=0), axis=1).max() < 2 * width:
+        before, after = np.median(line[:3, 3]), np.median(line[4:12, 3])
+        if 0.55 < after / before < 1.8 and np.median(line[:, 3]) > 0.5 * look.contrast:
+            return line
+    line = _smooth_part(march(alone, x, y, heading(part), width, 4.0), heading(part))
+    if len(line) > 12 and _at_border(sight, line[-1]):
+        thin, usual, thick = np.quantile(line[6:, 2], [0.2, 0.5, 0.8])
+        if (
+            thick < 1.3 * thin
+            and usual < 0.9 * sight.widest
+            and np.median(line[:, 3]) > 0.7 * look.contrast
+        ):
+            return line
+    return line[:0]
+
+
+def _at_border(sight: Sight, step: Array) -> bool:
+    rows, columns = sight.frame.shape
+    x, y, width, _ = step
+    return bool(min(x, y, columns - 1 - x, rows - 1 - y) < 2 * width)
+
+
+def _smooth_part(line: Array, angle: float) -> Array:
+    """A line up to where it first turns a corner, which a shaft does not."""
+    points = line[:, :2] @ [1, 1j]
+    ways = np.r_[np.full(3, np.exp(1j * angle)), points[3:] - points[:-3]]
+    corners = np.flatnonzero(np.abs(np.angle(ways[3:] * ways[:-3].conj())) > 0.7)
+    return line[: corners[0]] if len(corners) else line
 
 
 def line_at(picture: Array, point: Array) -> tuple[Look, Array] | None:

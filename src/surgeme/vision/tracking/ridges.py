@@ -11,7 +11,7 @@ import numpy as np
 from surgeme.core.types import Array
 
 TILE = 24  # px; a seed is sought in each square of this side
-_REACH, _SAMPLES = 2.0, 4  # a ray's length in wire widths, and the places sampled along it
+_PITCH = 0.5  # wire widths between the places sampled along a ray
 _TURN = 0.2  # radians between the directions tried
 
 # Without fastmath, with which freshly compiled code and cached code round differently.
@@ -26,6 +26,7 @@ class Sight(NamedTuple):
     doubt: float  # the share of a background edge that may be left over in the difference
     floor: float  # the least evidence that is not noise, in grey levels
     widest: float  # px; anything wider is no instrument
+    reach: int = 4  # places sampled along a ray: more are calmer, but cut corners
 
 
 @compiled
@@ -51,8 +52,8 @@ def ray(sight: Sight, x: float, y: float, angle: float, width: float) -> float:
     """
     dx, dy = np.cos(angle), np.sin(angle)
     left = centre = right = left0 = centre0 = right0 = 0.0
-    for k in range(_SAMPLES):
-        along = _REACH * width * (k + 0.7) / _SAMPLES
+    for k in range(sight.reach):
+        along = _PITCH * width * (k + 0.7)
         px, py = x + along * dx, y + along * dy
         seen, known = sample(sight, px, py)
         centre, centre0 = centre + seen, centre0 + known
@@ -64,7 +65,9 @@ def ray(sight: Sight, x: float, y: float, angle: float, width: float) -> float:
     edge = max(left0, centre0, right0) - min(left0, centre0, right0)
     old = max(centre0 - max(left0, right0), 0.0)
     beside = min(new - sight.doubt * edge, 3 * centre - 1.5 * (left + right))
-    return max(beside, min(new - 0.3 * old, centre - max(left, right))) / _SAMPLES
+    return (
+        max(beside, min(new - min(sight.doubt, 1.0) * old, centre - max(left, right))) / sight.reach
+    )
 
 
 @compiled

@@ -21,7 +21,7 @@ class Search:
 
     def __init__(self, scenery: Scenery) -> None:
         self.scenery = scenery
-        self.latest: list[Array] = []  # curves in the view's coordinates
+        self._latest: list[Array] = []  # curves in the view's coordinates
         self._box: Box | None = None
 
     def __call__(self, shot: Shot) -> list[Sighting]:
@@ -37,7 +37,7 @@ class Search:
                 found = []
         if not found:
             found, curves = self._within(shot, whole)
-        self.latest = curves or self.latest
+        self._latest = curves or self._latest
         self._box = _around(curves, room + _MOVE) if found else None
         return found
 
@@ -49,8 +49,10 @@ class Search:
             return [], []
         known = np.ascontiguousarray(self.scenery.picture[top:bottom, left:right])
         sight = sight._replace(frame=shot.steady(box), background=known, gain=shot.gain)
+        if shot.pose is shot.view.stabiliser.rest and self.scenery.empty is None:
+            sight = sight._replace(doubt=sight.doubt / 2)  # edges cancel well with a fixed camera
         corner = np.array([left, top, 0.0, 0.0])
-        likely = self.latest[0][4::8] - corner if self.latest else None
+        likely = self._latest[0][4::8] - corner if self._latest else None
         found, curves = [], []
         for curve in find_curves(sight, look.width, likely)[:_KEPT]:
             if weight(curve, sight.floor) < max(_LEAST, 0.1 * found[0].weight if found else 0):

@@ -10,7 +10,9 @@ from surgeme.vision.tracking.curves import SURE, find_curves, weight
 from surgeme.vision.tracking.ridges import Sight, rays
 
 WIDTHS = (3.0, 7.0, 16.0)  # px; a march adapts from the nearest of these
+STRICT = 9.0  # a doubt with which only lines that the frame itself shows are found
 _FAINTEST = 2.0  # grey levels; compression alone leaves lines as clear as this
+_NOISY = 4.8  # a wire with less contrast than so many floors needs long rays
 _RAYS = np.random.default_rng(0).random((600, 3))
 
 
@@ -27,13 +29,20 @@ class Look(NamedTuple):
     def sight(self, frame: Array, background: Array, doubt: float = 0.25) -> Sight:
         """With a floor that is measured on these two pictures."""
         plain = Sight(frame, background, self.sign, 1.0, 0.0, 0.0, 3.5 * self.width + 2)
-        starts = _RAYS * (frame.shape[1], frame.shape[0], 2 * np.pi)
-        evidence = rays(plain, starts, self.width)
+        floor = self._noise(plain)
+        if 0 < self.contrast < _NOISY * floor:
+            plain = plain._replace(reach=7)
+            floor = self._noise(plain)
+        return plain._replace(doubt=doubt, floor=max(floor, 0.1 * self.contrast))
+
+    def _noise(self, sight: Sight) -> float:
+        """The evidence that about one ray in ten thousand has by chance."""
+        rows, columns = sight.frame.shape
+        evidence = rays(sight, _RAYS * (columns, rows, 2 * np.pi), self.width)
         # A black border has no noise, and must not make the rest seem quiet.
         lively = np.sort(evidence[evidence != 0] if evidence.any() else evidence)
         middle, high = lively[len(lively) // 2], lively[int(0.9 * len(lively))]
-        floor = max(middle + 3.0 * (high - middle), _FAINTEST, 0.1 * self.contrast)
-        return plain._replace(doubt=doubt, floor=float(floor))
+        return float(max(middle + 3.0 * (high - middle), _FAINTEST))
 
 
 def survey(
@@ -48,7 +57,7 @@ def survey(
         for width in WIDTHS:
             found, amount = [], 0.0
             for frame in frames:
-                sight = Look(sign, width).sight(frame, background, doubt=9.0)
+                sight = Look(sign, width).sight(frame, background, STRICT)
                 curves = [c for c in find_curves(sight, width) if weight(c, sight.floor) > SURE]
                 if curves:
                     found.append(max(curves, key=lambda curve: _amount(curve, near)))

@@ -20,8 +20,8 @@ def judge(chosen: Options, time: Array, size: int) -> tuple[Array, list[int]]:
     )
     rows = np.flatnonzero(seen)
     stray = _straying(chosen.take(rows))
+    seen[rows[stray > np.interp(confidence[rows], [0.5, 0.8], [1.0, 12.0])]] = False
     confidence[rows] /= 1 + stray**2 / 4
-    seen[rows[(stray > 8) | ((stray > 1.2) & (confidence[rows] < 0.4))]] = False
     leap = max(_LEAP, _LEAP_SHARE * size)
     rows = np.flatnonzero(seen)
     for run in np.split(rows, _breaks(chosen.take(rows), time, leap)):
@@ -55,6 +55,8 @@ def _covered(chosen: Options) -> Array:
             beside = steps[[max(start - 1, 0), min(end + 1, len(tips))]]
             sudden = steps[[start, end]] > 2 * np.median(tip.width) + 2 * beside
             covered[start:end] |= sudden.any() or soft[start:end].mean() > 0.5
+    for start, end in runs(~covered):  # a march may have run round the cover's edge
+        covered[start:end] = start > 0 and end < len(tips) and end - start <= 2
     return covered
 
 

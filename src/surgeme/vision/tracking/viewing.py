@@ -9,7 +9,8 @@ from surgeme.core.frames import Frame
 from surgeme.core.track import SHAPE_POINTS, Track, transform
 from surgeme.core.types import Array
 from surgeme.vision.hints import Hints
-from surgeme.vision.screen import ScreenFollower
+from surgeme.vision.screen import SCREEN_SIZE, ScreenFollower
+from surgeme.vision.tracking.calming import calmed
 from surgeme.vision.tracking.choice import choose, options_of
 from surgeme.vision.tracking.curves import runs
 from surgeme.vision.tracking.scenery import Scenery
@@ -94,6 +95,13 @@ class Viewing:
     def _choose(self, time: Array, to_scene: Array, shape: Array, confidence: Array) -> float:
         """Fill in `shape` and `confidence`, and give the wire's width."""
         options = options_of(self._seen, to_scene)
+        if self._camera.screen:
+            tips = options.outline[:, -1]
+            np.minimum(
+                options.tip.margin,
+                np.minimum(tips, SCREEN_SIZE - tips).min(axis=1),
+                out=options.tip.margin,
+            )
         entry = self._hints.entry and transform(to_scene[0], np.array([self._hints.entry]))[0]
         chosen = options.take(choose(options, entry, self._marks))
         confidence[chosen.frame], switches = judge(chosen, time, max(self._background.shape))
@@ -103,7 +111,7 @@ class Viewing:
                 f"{time[switches[0]]:.2f} s. The frames there are marked lost."
             )
         chosen = chosen.take(confidence[chosen.frame] > 0)
-        shape[chosen.frame] = chosen.shape
+        shape[chosen.frame] = calmed(chosen, to_scene)
         return float(np.median(chosen.tip.width)) if len(chosen.frame) else np.nan
 
     def _fill_left_out(self, to_scene: Array, shape: Array, confidence: Array) -> None:

@@ -38,7 +38,7 @@ def watch(
         waiting.append(shot)
         fresh += 1
         if len(waiting) >= ahead and fresh >= _RENEW * ahead:
-            scenery.learn(list(waiting)[-ahead:], manual, search.latest, balance < 0)
+            scenery.learn(list(waiting)[-ahead:], manual, balance < 0)
             fresh = balance = 0
         while scenery.sight and len(waiting) >= ahead:
             yield searched()
@@ -47,6 +47,6 @@ def watch(
             waiting = deque(held[:-ahead:2] + held[-ahead:])
             del held
     if not scenery.sight or fresh > len(waiting) / 4:
-        scenery.learn(list(waiting)[-ahead:], manual, search.latest, balance < 0, last=True)
+        scenery.learn(list(waiting)[-ahead:], manual, balance < 0, last=True)
     while waiting:
         yield searched()
