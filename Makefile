@@ -32,8 +32,10 @@ benchmark: .venv/.dev
 
 .venv/.user: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet -e .
+	$(BIN)/python -m compileall -q src
 	@echo installed > $@
 
 .venv/.dev: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	$(BIN)/python -m compileall -q src
 	@echo installed > $@

@@ -1,5 +1,7 @@
 """The `surgeme` command. A module imports its analysis code only when one of its commands runs."""
 
+import atexit
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Annotated, Any
@@ -72,4 +74,8 @@ def _options(
 
 
 def main() -> None:
+    # Importing pandas or Matplotlib makes many objects and no garbage; looking for it takes a
+    # tenth of a short command's time, and as much again on the way out.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app(prog_name="surgeme")
