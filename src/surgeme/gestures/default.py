@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from surgeme.core.errors import InputError
 from surgeme.core.recording import Recording
 from surgeme.core.segments import Segments
 from surgeme.core.settings.gestures import GestureSettings
@@ -17,7 +16,13 @@ from surgeme.gestures.features import Block, choose_inputs, describe, without_tr
 from surgeme.gestures.frames import ROUNDING
 from surgeme.gestures.grammar import Grammar
 from surgeme.gestures.inputs import Input, read_inputs, whole_span
-from surgeme.gestures.labels import gestures_of, to_segments, true_codes, vocabulary
+from surgeme.gestures.labels import (
+    gestures_of,
+    refuse_unlearnable,
+    to_segments,
+    true_codes,
+    vocabulary,
+)
 from surgeme.gestures.recogniser import Recogniser
 from surgeme.gestures.scaling import Scaler, Usual
 from surgeme.gestures.streaming import GestureStream
@@ -66,16 +71,12 @@ class DefaultRecogniser(Recogniser):
             truth = true_codes(recording, ticks + self.causal * step / 2, labels)
             raws.append(raw)
             codes.append(np.where(observed(raw), truth, -1))
+        refuse_unlearnable(np.concatenate(codes))
         if _mostly_single_gestures(codes):
             blocks = without_trial_context(blocks)
         scaler = Scaler.fit(blocks, raws, self.causal)
         rows = [scaler(raw, Usual(self.causal)) for raw in raws]
         examples = Examples(scaler, rows, codes, len(labels))
-        if len(np.unique(examples.codes[examples.labelled])) < 2:
-            raise InputError(
-                "under two gestures have samples. Give the labels' times in seconds from the "
-                "first sample, and check each trial's `start` and `end`."
-            )
         networks = train_networks(examples, self.effort, self.causal, self.seed, progress)
         grammar = Grammar.fit(codes, len(labels))
         self.ensemble_ = Ensemble(labels, inputs, step, scaler, networks, grammar)
@@ -95,8 +96,7 @@ class DefaultRecogniser(Recogniser):
             belief = np.exp(log_beliefs[np.arange(len(codes)), codes])
             edges = ticks - ensemble.step / phases / 2
         edges = np.r_[edges, last].clip(first, last)
-        segments = to_segments(edges, np.where(seen, codes, -1), belief, ensemble.labels)
-        return Segments(segment for segment in segments if segment.end > segment.start)
+        return to_segments(edges, np.where(seen, codes, -1), belief, ensemble.labels)
 
     def stream(self) -> GestureStream:
         return GestureStream(self.ensemble_) if self.causal else super().stream()

@@ -42,7 +42,7 @@ class Block(NamedTuple):
         return slice(self.start, self.stop)
 
 
-_DERIVED_FROM = {"velocity": "position", "angular_velocity": "orientation"}
+DERIVED_FROM = {"velocity": "position", "angular_velocity": "orientation"}
 _Part = tuple[str, str, int, Array]
 
 
@@ -52,11 +52,11 @@ def choose_inputs(recordings: Sequence[Recording], wanted: Sequence[str]) -> lis
     if not wanted:
         inputs = [i for i in inputs if i.role != "master"] or inputs
         held = {(i.stream, i.channel) for i in inputs}
-        inputs = [i for i in inputs if (i.stream, _DERIVED_FROM.get(i.channel)) not in held]
+        inputs = [i for i in inputs if (i.stream, DERIVED_FROM.get(i.channel)) not in held]
     if (columns := sum(i.width for i in inputs)) > MAX_COLUMNS:
         raise InputError(
             f"the channels have {columns} columns, and the limit is {MAX_COLUMNS}. "
-            "Choose some with --channel."
+            "Choose some with --channels."
         )
     return inputs
 

@@ -10,6 +10,8 @@ from surgeme.core.recording import Recording
 from surgeme.core.segments import BREAK, Segment, Segments, rows_between
 from surgeme.core.types import Array
 
+MAX_GESTURES = 200
+
 
 def gestures_of(recording: Recording) -> Segments:
     return recording.segments.get("gesture", Segments())
@@ -43,6 +45,11 @@ def vocabulary(recordings: Iterable[Recording]) -> list[str]:
             f"training needs at least two different gestures, but the labels hold {found}. "
             "Name a labels file for each trial in the `labels` column."
         )
+    if len(labels) > MAX_GESTURES:
+        raise InputError(
+            f"the labels hold {len(labels)} different gestures, and the limit is {MAX_GESTURES}. "
+            "Give every occurrence of a gesture the same label."
+        )
     return labels
 
 
@@ -61,6 +68,14 @@ def true_codes(recording: Recording, time: Array, labels: Sequence[str]) -> Arra
     return codes
 
 
+def refuse_unlearnable(codes: Array) -> None:
+    if len(np.unique(codes[codes >= 0])) < 2:
+        raise InputError(
+            "under two gestures have samples. Give the labels' times in seconds from the first "
+            "sample, and check each trial's `start` and `end`."
+        )
+
+
 def runs(codes: Array) -> tuple[Array, Array, Array]:
     """The first row, the row after the last, and the value of each run of equal values."""
     starts = np.flatnonzero(np.r_[len(codes) > 0, codes[1:] != codes[:-1]])
@@ -73,9 +88,9 @@ def to_segments(edges: Array, codes: Array, belief: Array, labels: Sequence[str]
     A segment's confidence is the mean of `belief`, each frame's probability of its code.
     """
     return Segments(
-        Segment(float(edges[a]), float(edges[b]), labels[code], float(belief[a:b].mean()))
+        Segment(float(edges[a]), float(edges[b]), labels[code], round(float(belief[a:b].mean()), 4))
         for a, b, code in zip(*runs(codes), strict=True)
-        if code >= 0
+        if code >= 0 and edges[b] > edges[a]
     )
 
 

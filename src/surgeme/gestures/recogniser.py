@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 #: Each method's module and class, imported when first asked for.
 METHODS = {
     "default": "surgeme.gestures.default:DefaultRecogniser",
-    "lda-bayes": "surgeme.gestures.lda_bayes:LdaBayes",
+    "lda-bayes": "surgeme.gestures.lda_bayes.recogniser:LdaBayes",
     "bic-ann": "surgeme.gestures.bic_ann.recogniser:BicAnn",
 }
 

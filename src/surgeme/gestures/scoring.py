@@ -3,6 +3,7 @@
 A sequence here is an integer code for each sample, where -1 means no gesture.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,18 +34,35 @@ def score(
 
     Accuracy alone also leaves out a window `margin` seconds wide around each true transition.
     """
-    kept = truth >= 0
-    lasts = np.diff(time, append=time[-1])[kept]
-    clock, truth, predicted = np.cumsum(lasts) - lasts, truth[kept], predicted[kept]
-    correct = (truth == predicted)[away_from_transitions(clock, truth, margin)]
+    right = accuracy(time, truth, predicted, margin)
+    clock, truth, predicted = _labelled_only(time, truth, predicted)
     found = match_boundaries(transitions(clock, truth), transitions(clock, predicted), tolerance)
     return {
-        "accuracy": 100 * float(correct.mean()) if len(correct) else None,
+        "accuracy": right,
         "edit": edit_score(truth, predicted),
         **{f"f1_{k}": overlap_f1(truth, predicted, k / 100) for k in OVERLAPS},
         "boundary_f1": found.f1,
         "boundary_error": found.error,
     }
+
+
+def accuracy(time: Array, truth: Array, predicted: Array, margin: float = 0.0) -> float | None:
+    clock, truth, predicted = _labelled_only(time, truth, predicted)
+    correct = (truth == predicted)[away_from_transitions(clock, truth, margin)]
+    return 100 * float(correct.mean()) if len(correct) else None
+
+
+def average(values: Iterable[float | None]) -> float | None:
+    """The mean of the scores that there are."""
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None
+
+
+def _labelled_only(time: Array, truth: Array, predicted: Array) -> tuple[Array, Array, Array]:
+    """The labelled samples, on a clock that stands still between them."""
+    kept = truth >= 0
+    lasts = np.diff(time, append=time[-1])[kept]
+    return np.cumsum(lasts) - lasts, truth[kept], predicted[kept]
 
 
 def transitions(time: Array, codes: Array) -> Array:

@@ -9,6 +9,8 @@ from surgeme.core.study import Trial
 from surgeme.gestures.labels import in_order
 
 SPLITS = ("surgeon", "specimen", "repetition", "trial")
+#: The protocols of Lin et al.: two trials held out, within each surgeon or with all combined.
+PAPER_SPLITS = ("pairs", "combined")
 
 
 class Fold(NamedTuple):
@@ -39,6 +41,10 @@ def split_keys(trials: Sequence[Trial], split: str) -> list[str]:
 
 def folds(trials: Sequence[Trial], split: str = "surgeon") -> list[Fold]:
     """Hold out each key in turn. Recordings of one action are trained on, but never tested."""
+    if split not in SPLITS + PAPER_SPLITS:
+        raise InputError(f"'{split}' is not a split. {suggest(split, SPLITS + PAPER_SPLITS)}")
+    if split in PAPER_SPLITS:
+        return _pair_folds(trials, within_surgeon=split == "pairs")
     keys = split_keys(trials, split)
     result = []
     for held in in_order(key for key, trial in zip(keys, trials, strict=True) if not trial.action):
@@ -53,20 +59,22 @@ def folds(trials: Sequence[Trial], split: str = "surgeon") -> list[Fold]:
     return result
 
 
-def pair_folds(trials: Sequence[Trial]) -> list[Fold]:
-    """The protocol of Lin et al.: as many folds as trials, each holding out one and the next."""
-    whole = [i for i, trial in enumerate(trials) if not trial.action]
-    if len(whole) < 3:
-        raise InputError(f"holding out two trials needs at least three, not {len(whole)}.")
-    pairs = zip(whole, [*whole[1:], whole[0]], strict=True)
-    return [
-        Fold(
-            f"{trials[a].name} + {trials[b].name}",
-            [i for i in range(len(trials)) if i not in (a, b)],
-            [a, b],
-        )
-        for a, b in pairs
-    ]
+def _pair_folds(trials: Sequence[Trial], within_surgeon: bool) -> list[Fold]:
+    """As many folds as trials, each holding out one and the next, where a third is left."""
+    keys = split_keys(trials, "surgeon") if within_surgeon else [""] * len(trials)
+    result = []
+    for key in in_order(keys):
+        own = [i for i in range(len(trials)) if keys[i] == key]
+        whole = [i for i in own if not trials[i].action]
+        if len(whole) < 3:
+            continue
+        for a, b in zip(whole, [*whole[1:], whole[0]], strict=True):
+            name = f"{trials[a].name} + {trials[b].name}"
+            result.append(Fold(name, [i for i in own if i not in (a, b)], [a, b]))
+    if not result:
+        whose = " by one surgeon" if within_surgeon else ""
+        raise InputError(f"holding out two trials needs at least three{whose}. Use another split.")
+    return result
 
 
 def _repetitions(trials: Sequence[Trial]) -> list[str]:

@@ -104,9 +104,8 @@ class _Pupil:
             momentum += 0.1 * (gradient - momentum)
             if self.recipe.orthogonal and weights.ndim == 2 and weights is not self.network[-2]:
                 direction = _orthogonalised(0.9 * momentum + 0.1 * gradient)
-                weights -= (
-                    5 * rate * (_DECAY * weights + (max(weights.shape) / 128) ** 0.5 * direction)
-                )
+                direction *= (max(weights.shape) / 128) ** 0.5
+                weights -= 5 * rate * (_DECAY * weights + direction)
             else:
                 power += 0.02 * (gradient * gradient - power)
                 decay = _DECAY * (weights.ndim == 2)

@@ -1,4 +1,4 @@
-"""A study's labelled trials in; a recogniser, its file or its evaluation out."""
+"""A trained recogniser's file."""
 
 from surgeme.core.errors import InputError
 from surgeme.core.types import PathArg

@@ -20,6 +20,12 @@ class LdaBayesSettings(Section):
     neighbours: Neighbours = Field(8, description="m: the samples stacked on each side, at 10 Hz.")
     step: Step = Field(2, description="s: the step between stacked samples.")
     dimensions: Dimensions = Field(5, description="d: the dimensions that LDA keeps.")
+    ridge: float = Field(
+        1e-3, gt=0, le=100, description="Added to normalised variances, so that LDA is defined."
+    )
+    grid_merges: list[str] = Field(
+        [], max_length=20, description="The grid's merged classes, if not those of `merge`."
+    )
     grid_contexts: list[tuple[Neighbours, Step]] = Field(
         _PAPER_CONTEXTS, min_length=1, max_length=100, description="The grid's pairs of m and s."
     )
