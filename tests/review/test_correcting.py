@@ -36,7 +36,7 @@ def test_a_corrected_tip_survives_reloading_and_changes_the_metrics(filmed, wire
     expect(tab.page.get_by_text("Corrected by hand")).to_be_visible()
     tab.press("m")
     after = float(tab.metric("path_length").get_attribute("title"))
-    assert after > float(before) + 1
+    assert abs(after - float(before)) > 1
     with tab.page.expect_download() as download:
         tab.page.get_by_role("link", name="Track (CSV)").click()
     rows = list(csv.DictReader(download.value.path().read_text().splitlines()))

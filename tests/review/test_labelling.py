@@ -82,7 +82,7 @@ def test_suggestions_count_only_once_accepted(tmp_path, serve, visit):
     tab = visit(serve(tmp_path))
     tab.open_trial(trials[0].name)
     tab.press("l r")
-    expect(tab.page.get_by_text("learned from 1 trial")).to_be_visible()
+    expect(tab.page.get_by_text("trained on 1 trial")).to_be_visible()
     tab.press("u")
     unsure = least_certain(tmp_path).trial[0]
     expect(tab.page.locator("#place strong")).to_have_text(unsure)

@@ -112,17 +112,17 @@ def test_hostile_names_stay_text(reaches, serve, visit):
 
 def test_ratings_are_entered_without_names_or_groups(reaches, serve, visit):
     tab = visit(serve(reaches) + "#/rate")
-    page, replies, order = tab.page, [], []
+    page, asked, order = tab.page, set(), []
+    tab.settle()
+    page.on("request", lambda request: request.method == "GET" and asked.add(request.url))
     for number, rating in enumerate(["21", "7", "13.5"], 1):
         expect(page.locator("#place")).to_contain_text(f"Recording {number} of 4")
         tab.settle()
         order.append(page.url.rpartition("/")[2])
         page.keyboard.type(f"{rating}\n")
     expect(page.get_by_text("3 of 4 rated")).to_be_visible()
-    page.on("requestfinished", lambda request: replies.append(request.response()))
-    page.reload()
     tab.settle()
-    sent = "".join(reply.text() for reply in replies if "/api/" in reply.url)
+    sent = "".join(page.request.get(url).text() for url in asked if "/api/" in url)
     assert "traces" in sent
     for secret in ('"Ann', '"Bob', '"Cat', '"Dan', "novice", "expert", ".csv", "path_length"):
         assert secret not in sent

@@ -2,6 +2,7 @@
 
 import mimetypes
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -17,13 +18,21 @@ from surgeme.review.routes import edits, labels, results, study, trials
 from surgeme.review.routes.replies import reply
 from surgeme.review.workspace import Workspace
 
-_STATUS = {Conflict: 409, InputError: 400, OSError: 507, RequestValidationError: 422}
+_STATUS = {
+    Conflict: 409,
+    InputError: 400,
+    OSError: 507,
+    RequestValidationError: 422,
+    Exception: 500,
+}
 
 
 def create_app(workspace: Workspace, token: str) -> ASGIApp:
     # The Windows registry may call scripts plain text, and browsers then refuse to run them.
     mimetypes.add_type("text/javascript", ".js")
-    app = FastAPI(openapi_url=None)
+    # Addresses hold the token and errors hold names, so no exporter in the environment gets them.
+    private: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+    app = FastAPI(openapi_url=None, telemetry=private)
     app.state.workspace = workspace
     for module in (study, edits, trials, labels, results):
         app.include_router(module.router)

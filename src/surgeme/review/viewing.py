@@ -46,6 +46,10 @@ class Loaded:
     recording: Recording | None = None
     traces: dict[str, Trace] | None = None  # with every sample
 
+    @property
+    def error(self) -> str:
+        return (self.result.error if self.result else None) or ""
+
 
 class Viewing:
     trial: Trial
@@ -54,6 +58,7 @@ class Viewing:
     def __init__(self, cache: Cache) -> None:
         self.loaded, self._cache = Loaded(), cache
         self._news, self._opening = threading.Condition(), threading.Lock()
+        self._loading = threading.Lock()
         self._inputs: object = None
         self._source: object = None
         self._reader: tuple[object, FrameReader] | None = None
@@ -73,7 +78,7 @@ class Viewing:
             if source != self._source:  # the old track's frames are not this video's
                 self.loaded = Loaded(next(_versions))
             self._inputs, self._source = inputs, source
-            self.job = Job(partial(self._load, trial))
+            self.job = Job(partial(self._load_in_turn, trial))
 
     def news(self, version: int) -> tuple[Loaded, dict[str, Any]]:
         """What is loaded and how the work stands, after a short wait for something newer."""
@@ -88,8 +93,8 @@ class Viewing:
         """Once the loading has ended."""
         while (job := self.job).running:
             job.wait()
-        if job.error or (self.loaded.result and self.loaded.result.error):
-            raise InputError(job.error or str(self.loaded.result and self.loaded.result.error))
+        if error := job.error or self.loaded.error:
+            raise InputError(error)
         return self.loaded
 
     def reader(self, track: Track | None) -> "FrameReader":
@@ -116,6 +121,12 @@ class Viewing:
         if self._reader:
             self._reader[1].close()
             self._reader = None
+
+    def _load_in_turn(self, trial: Trial, progress: Progress) -> None:
+        """So that a run of quick edits holds one copy of a long recording, and not one each."""
+        with self._loading:
+            progress("Opening", 0, None)
+            self._load(trial, progress)
 
     def _load(self, trial: Trial, progress: Progress) -> None:
         def publish(**parts: Any) -> None:

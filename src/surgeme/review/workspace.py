@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from surgeme.core.errors import InputError
-from surgeme.core.study import Trial
 from surgeme.core.types import Progress
 from surgeme.io import jigsaws
 from surgeme.io.corrections.editor import Editor
@@ -58,14 +57,17 @@ class Workspace:
     def viewing(self, id: str) -> Viewing:
         """An open trial, which is being loaded again if it has changed."""
         with self._lock:
-            return self._opened(id, self.snapshot().trial(id))
+            trial = self.snapshot().trial(id)
+            viewing = self._open.pop(id, None) or Viewing(self.cache)
+            viewing.show(trial)
+            self._open[id] = viewing
+            if len(self._open) > _OPEN_TRIALS:
+                self._open.pop(next(iter(self._open))).close()
+            return viewing
 
-    def _opened(self, id: str, trial: Trial) -> Viewing:
-        viewing = self._open[id] = self._open.pop(id, None) or Viewing(self.cache)
-        viewing.show(trial)
-        if len(self._open) > _OPEN_TRIALS:
-            self._open.pop(next(iter(self._open))).close()
-        return viewing
+    def playing(self, id: str) -> Viewing:
+        """The same, but with no look at the disk: this is asked for every frame."""
+        return self._open.get(id) or self.viewing(id)
 
     def start(self, name: str, work: Callable[[Progress], None]) -> Job:
         """Unless a job of this name is running, as when two tabs ask for it."""

@@ -58,11 +58,11 @@ def news(space: Space, id: str, version: int = -1, blind: bool = False) -> Respo
     """How the loading stands, and all that is loaded if that is newer than `version`."""
     viewing = space.viewing(id)
     loaded, job = viewing.news(version)
-    error = space.shortened(job["error"] or (loaded.result and loaded.result.error) or "")
+    error = space.shortened(job["error"] or loaded.error)
     news = {"job": job | {"error": _UNREADABLE if blind and error else error}}
     if loaded.version == version:
         return reply(news)
-    result = loaded.result if loaded.result and not loaded.result.error else None
+    result = None if loaded.error else loaded.result
     return reply(
         {
             **news,
@@ -85,7 +85,7 @@ def times(space: Space, id: str) -> Response:
 @router.get("/frames/{frame}")
 def frame(space: Space, id: str, frame: int) -> Response:
     """A picture. Its row of the track travels in a header, so that the two cannot come apart."""
-    viewing = space.viewing(id)
+    viewing = space.playing(id)
     track = viewing.loaded.track
     picture = viewing.reader(track).jpeg(frame)
     row = None if track is None else frame_data(track, frame)
@@ -94,7 +94,7 @@ def frame(space: Space, id: str, frame: int) -> Response:
 
 @router.get("/samples")
 def samples(space: Space, id: str, start: FiniteFloat, end: FiniteFloat) -> Response:
-    traces = space.viewing(id).loaded.traces or {}
+    traces = space.playing(id).loaded.traces or {}
     end = max(start, end)
     return reply({name: trace_data(between(own, start, end)) for name, own in traces.items()})
 
@@ -174,5 +174,6 @@ def _findings(result: TrialResult, space: Workspace) -> dict[str, Any]:
         "notes": [space.shortened(note) for note in result.notes],
         "cutoff": result.cutoff,
         "pixel_size": scene.pixel_size,
+        "why_no_lumen": scene.why_no_lumen,
         "lumen": None if scene.lumen is None else mask_mark(scene.lumen),
     }

@@ -38,6 +38,7 @@ export function toast(words) {
 /** A problem stays on the screen until it is dismissed. */
 export function alarm(words) {
   const bar = byId("alert");
+  if (!bar.hidden && bar.textContent.includes(words)) return;
   fill(bar, h("span", {}, words), h("button", { onclick: () => (bar.hidden = true) }, "Dismiss"));
   bar.hidden = false;
 }

@@ -1,8 +1,9 @@
 // Shows the page that the address names.
 
-import { alarm, fill, h } from "./dom.js";
+import { alarm, byId, fill, h } from "./dom.js";
 import { settled } from "./edits.js";
 import { ratingPage } from "./rating.js";
+import { Refusal } from "./server.js";
 import { studyPage } from "./study/page.js";
 import { trialPage } from "./trial/page.js";
 
@@ -15,6 +16,7 @@ async function route() {
   const main = h("main");
   await settled();
   if (signal.aborted) return;
+  byId("toast").hidden = true;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   document.querySelector("main").replaceWith(main);
   try {
@@ -30,8 +32,9 @@ async function route() {
 
 addEventListener("hashchange", route);
 addEventListener("unhandledrejection", (event) => {
-  if (event.reason?.name === "AbortError") event.preventDefault();
-  else alarm(event.reason?.message ?? String(event.reason));
+  const left = event.reason.name === "AbortError"; // the user has gone to another page
+  if (left || event.reason instanceof Refusal) event.preventDefault();
+  if (!left) alarm(event.reason.message);
 });
 // A button that kept the focus after a click would take Space and Enter from the player.
 addEventListener("mousedown", (event) => {

@@ -81,7 +81,7 @@ export async function ratingPage(main, signal, id) {
     tally = h("p.working");
     fill(panel,
       h("h2", {}, "Your rating"),
-      h("p.muted", {}, "Names, groups and measurements are hidden, and the order is shuffled."),
+      h("p.muted", {}, "Names, groups and metrics are hidden, and the order is shuffled."),
       h("div.scores", {}, scores),
       h("div.pair", {},
         h("button", { onclick: () => go(-1) }, "Previous"),

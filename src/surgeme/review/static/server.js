@@ -1,16 +1,19 @@
 // Requests. Addresses are relative, and so carry the token of the page's own.
 
+/** A failure that the user can act on, as opposed to a fault in these scripts. */
+export class Refusal extends Error {}
+
 export async function request(path, options = {}) {
   let response;
   try {
     response = await fetch(`api/${path}`, options);
   } catch (error) {
     if (error.name === "AbortError") throw error;
-    throw new Error("Surgeme has stopped. Start “surgeme review” again, and open its new address.");
+    throw new Refusal("Surgeme has stopped. Start “surgeme review” again, and open its new address.");
   }
   if (response.ok) return response;
   const json = response.headers.get("Content-Type") === "application/json";
-  throw new Error(json ? (await response.json()).error : await response.text());
+  throw new Refusal(json ? (await response.json()).error : await response.text());
 }
 
 export async function get(path, signal) {

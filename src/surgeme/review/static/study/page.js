@@ -66,7 +66,7 @@ function welcome(main, study, edits, signal) {
     const job = await follow("draft", await post("study"), show, signal);
     if (job.state === "done") {
       await edits.load();
-      toast("Names and groups are guesses from the file names. Please check them.");
+      toast("Any surgeon or group shown is a guess from the file’s name. Please check.");
     } else {
       fill(action, start);
       alarm(job.error);

@@ -72,7 +72,7 @@ export class Table {
     view.page = Math.min(view.page, Math.max(0, Math.ceil(this.found.length / PAGE) - 1));
     const first = view.page * PAGE;
     this.#rows = this.found.slice(first, first + PAGE).map((trial, i) => this.#row(trial, i));
-    const titles = ["Use", "Trial", ...this.#columns.map(capital), view.more && "Finished", "Has", "State", "Data quality", "Feedback"];
+    const titles = ["Use", "Trial", ...this.#columns.map(capital), view.more && "Finished", "Files", "State", "Data quality", "Feedback"];
     const head = h("thead", {}, h("tr", {}, titles.filter(Boolean).map((title) => h("th", { scope: "col" }, title))));
     const table = h("table", {}, head, h("tbody", {}, this.#rows.map((row) => row.element)));
     fill(this.sheet, table, !this.found.length && h("p.muted.none", {}, "No trial matches."));

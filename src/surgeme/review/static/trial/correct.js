@@ -2,8 +2,8 @@
 
 import { fill, h, toast } from "../dom.js";
 import { keyButton, keyCaps } from "../keys.js";
-import { counted, number } from "../words.js";
-import { isDoubtful } from "./overlay.js";
+import { capital, counted, number } from "../words.js";
+import { doubtAt } from "./overlay.js";
 import { share } from "./share.js";
 import { Sketch } from "./sketch.js";
 import { TOOLS } from "./tools.js";
@@ -24,6 +24,7 @@ export class CorrectPanel {
       previous: { key: "Shift+n", does: "Previous doubtful frame", run: () => this.#doubt(-1) },
       ...Object.fromEntries(tools),
       hidden: { key: "h", does: "The tip is hidden in this frame", hint: "tip hidden", run: () => this.#hide() },
+      stretch: { key: "Shift+h", does: "It is hidden all through this doubtful stretch", run: () => this.#hide(true) },
       remove: { key: "Delete", also: "Backspace", does: "Remove the last point, or this frame’s corrections", hint: "remove", run: () => this.#remove() },
       finish: { key: "Enter", does: "Finish the drawing", hint: "finish", run: () => this.picture.sketch?.finish() },
       cancel: { key: "Escape", does: "Put the tool down", hint: "cancel", run: () => this.#take(null) },
@@ -63,6 +64,7 @@ export class CorrectPanel {
       this.#status,
       h("div.pair", {}, keyButton(bindings.next, "Next doubtful", { disabled }), tool("tip"), keyButton(bindings.hidden, "Tip is hidden", { disabled }), tool("wire")),
       h("h3", {}, "Lumen", h("small", {}, model.lumen ? "" : "none")),
+      result?.why_no_lumen && h("p.remark", {}, `${capital(result.why_no_lumen)}.`),
       h("div.pair", {}, tool("add"), tool("cut"),
         action("Find it for me", "Find the lumen", "auto", disabled), action("Clear", "Clear the lumen", null, !values.lumen)),
       h("h3", {}, "Landmarks", h("small", {}, result && (result.pixel_size ? `${number(result.pixel_size)} mm a pixel` : "no scale: lengths are in pixels"))),
@@ -123,9 +125,13 @@ export class CorrectPanel {
     this.#take(TOOLS.tip);
   }
 
-  #hide() {
+  #hide(whole = false) {
     const { model, player: { shown } } = this;
-    if (shown?.row) model.set(`Mark the tip hidden in frame ${shown.frame}`, { points: { ...model.values.points, [shown.frame]: null } });
+    if (!shown?.row) return;
+    const [first, end] = (whole && doubtAt(model.video, shown.frame)) || [shown.frame, shown.frame + 1];
+    const hidden = Array.from({ length: end - first }, (_, i) => [first + i, null]);
+    const where = end - first > 1 ? `frames ${first} to ${end - 1}` : `frame ${first}`;
+    model.set(`Mark the tip hidden in ${where}`, { points: { ...model.values.points, ...Object.fromEntries(hidden) } });
   }
 
   #remove() {
@@ -143,7 +149,7 @@ export class CorrectPanel {
     const sure = `confidence ${row.confidence.toFixed(2)}`;
     const [tone, words] = frame in values.points ? ["good", values.points[frame] ? "Corrected by hand" : "Marked as hidden"]
       : !row.tip ? ["warn", "Tip lost"]
-      : isDoubtful(video, frame) ? ["warn", `Doubtful, ${sure}`] : ["", `Tracked, ${sure}`];
+      : doubtAt(video, frame) ? ["warn", `Doubtful, ${sure}`] : ["", `Tracked, ${sure}`];
     fill(this.#status, `Frame ${frame}`, h(`span.pill.${tone}`, {}, words));
   }
 }

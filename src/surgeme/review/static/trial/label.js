@@ -69,7 +69,7 @@ export class LabelPanel {
       this.#here,
       h("div.names", {}, names.map(name)),
       h("div.pair", {}, keyButton(bindings.type, "New name…"), keyButton(bindings.pause, "Break")),
-      h("h3", {}, "Suggestions", h("small", {}, open ? `${open} to check` : training.learned_from ? `learned from ${counted(training.learned_from, "trial")}` : "")),
+      h("h3", {}, "Suggestions", h("small", {}, [open && `${open} to check`, training.learned_from && `trained on ${counted(training.learned_from, "trial")}`].filter(Boolean).join(" · "))),
       this.#working,
       h("div.pair", {},
         keyButton(bindings.propose, "Find boundaries"),

@@ -2,7 +2,7 @@
 
 import { number } from "../words.js";
 import { INK, round, stroke, text, TOOLS } from "./canvas.js";
-import { indexAt } from "./samples.js";
+import { indexAt, rowAt } from "./samples.js";
 
 const length = ({ unit }) => (unit === "unknown" ? "units" : unit);
 const PLOTS = [
@@ -14,17 +14,17 @@ const PLOTS = [
 export function plotLanes(model) {
   const all = Object.values(model.result?.traces ?? {});
   const shown = PLOTS.filter(({ channel }) => all.some((trace) => trace[channel]));
-  return shown.map((plot) => plotLane(model, plot, shown.length > 2 ? 38 : 48));
+  return shown.map((plot) => plotLane(model, plot));
 }
 
-function plotLane(model, { channel, title, unit }, laneHeight) {
+function plotLane(model, { channel, title, unit }) {
   const having = (traces) => Object.values(traces).filter((trace) => trace[channel]);
 
   function reading(time) {
     const traces = having(model.samples.near(time));
     const value = (trace) => {
-      const within = time >= trace.time[0] - model.step && time <= trace.time.at(-1) + 2 * model.step;
-      return number(within ? Number(trace[channel][indexAt(trace.time, time)].toFixed(2)) : null);
+      const row = rowAt(trace, time, model.step);
+      return number(row < 0 ? null : Number(trace[channel][row].toFixed(2)));
     };
     return traces.length ? `${traces.slice(0, 2).map(value).join(" | ")} ${unit(traces[0])}` : "";
   }
@@ -47,7 +47,7 @@ function plotLane(model, { channel, title, unit }, laneHeight) {
     return most;
   }
 
-  return { title, height: laneHeight, reading, draw };
+  return { title, reading, draw };
 }
 
 /** Green where the tip was tracked, amber where that is doubtful, and a tick at each correction. */

@@ -50,7 +50,7 @@ export function drawWire(context, { values, video }, { frame, row }, show) {
   stroke(context, (drawn ?? row.shape).map(show), drawn ? COLOURS.manual : `${COLOURS.wire}d0`, 1.5);
   if (values.corners && frame === 0) stroke(context, [...values.corners, values.corners[0]].map(show), "#fff", 1, [3, 4]);
   if (!tip) return;
-  const colour = manual ? COLOURS.manual : isDoubtful(video, frame) ? COLOURS.doubt : COLOURS.tip;
+  const colour = manual ? COLOURS.manual : doubtAt(video, frame) ? COLOURS.doubt : COLOURS.tip;
   for (const [strokeStyle, lineWidth] of [[HALO, 4.5], [colour, 2]]) {
     context.beginPath();
     context.arc(...show(tip), 9, 0, 2 * Math.PI);
@@ -59,8 +59,8 @@ export function drawWire(context, { values, video }, { frame, row }, show) {
   dot(context, show(tip), 1.5, colour);
 }
 
-export function isDoubtful(video, frame) {
-  return Boolean(video.doubts?.some(([first, end]) => first <= frame && frame < end));
+export function doubtAt(video, frame) {
+  return video.doubts?.find(([first, end]) => first <= frame && frame < end);
 }
 
 function caption(context, words, [x, y], colour) {

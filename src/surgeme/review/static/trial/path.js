@@ -3,7 +3,7 @@
 import { number } from "../words.js";
 import { dot, round, stroke, Surface, text, TOOLS_ON_DARK } from "./canvas.js";
 import { drawScene } from "./overlay.js";
-import { indexAt } from "./samples.js";
+import { indexAt, rowAt } from "./samples.js";
 
 const TAIL = 2; // seconds of the path that are drawn in bold
 const FAINT = "#8394a3";
@@ -18,7 +18,6 @@ export class Path {
   constructor(model, player, timeline) {
     Object.assign(this, { model, player, timeline });
     const surface = (this.surface = new Surface("Path of the instruments", this.#draw.bind(this), model.signal));
-    model.on("news", () => (this.box = bounds(moving(model.result?.traces ?? {}))));
     model.on("time news samples view values", surface.redraw);
     surface.onWheel((factor) => {
       this.#zoom = Math.min(Math.max(this.#zoom * factor, 0.5), 12);
@@ -32,12 +31,15 @@ export class Path {
   }
 
   #draw(context, width, height) {
-    const { model, player: { time }, timeline: { view }, box } = this;
+    const { model, player: { time }, timeline: { view } } = this;
+    const tools = moving(model.samples.between(...view));
+    const lines = tools.map(([, trace]) => points(trace, ...view));
+    const box = bounds(lines.flat());
     if (!box) return;
-    const [unit, flat] = [box.unit, box.axes === 2];
+    const [{ unit }, flat] = [tools[0][1], axes(tools[0][1]) === 2];
     const middle = box.low.map((low, i) => (low + box.high[i]) / 2);
-    const size = box.low.map((low, i) => box.high[i] - low || 1e-9);
-    const fit = flat ? 0.8 * Math.min(width / size[0], height / size[1]) : (1.05 * Math.min(width, height)) / Math.hypot(...size);
+    const size = box.low.map((low, i) => box.high[i] - low || 1e-3);
+    const fit = flat ? 0.8 * Math.min(width / size[0], height / size[1]) : (1.1 * Math.min(width, height)) / Math.hypot(...size);
     const scale = this.#zoom * fit;
     const [[cosA, sinA], [cosB, sinB]] = this.#turn.map((angle) => [Math.cos(angle), Math.sin(angle)]);
     const turned = (x, y, z) => (flat ? [x, y] : [x * cosA - y * sinA, -(z * cosB + (x * sinA + y * cosA) * sinB)]);
@@ -58,13 +60,13 @@ export class Path {
       });
     }
     const near = model.samples.near(time);
-    moving(model.samples.between(...view)).forEach(([tool, whole], i) => {
+    tools.forEach(([tool, whole], i) => {
       const colour = TOOLS_ON_DARK[i % TOOLS_ON_DARK.length];
       const own = near[tool] ?? whole;
-      stroke(context, points(whole, ...view).map(show), `${colour}50`, 1);
+      stroke(context, lines[i].map(show), `${colour}70`, 1);
       const tail = points(own, time - TAIL, time).map(show);
       stroke(context, tail, colour, 2.5);
-      if (time >= own.time[0] - model.step && time <= own.time.at(-1) + 2 * model.step) dot(context, tail.at(-1), 5.5, colour);
+      if (rowAt(own, time, model.step) >= 0) dot(context, tail.at(-1), 5.5, colour);
       dot(context, [width - 18, 20 + 20 * i], 4, colour);
       text(context, tool, width - 28, 20 + 20 * i, "#dfe6ec", "right");
     });
@@ -79,20 +81,10 @@ function points(trace, start, end) {
   return Array.from({ length: last - first + 1 }, (_, i) => trace.position.subarray((first + i) * width, (first + i + 1) * width));
 }
 
-function bounds(tools) {
-  if (!tools.length) return null;
-  const [low, high] = [[0, 0, 0], [0, 0, 0]];
-  const [[, lead]] = tools;
-  for (let axis = 0; axis < axes(lead); axis++) {
-    [low[axis], high[axis]] = [Infinity, -Infinity];
-    for (const [, trace] of tools.filter(([, other]) => axes(other) === axes(lead))) {
-      for (let i = axis; i < trace.position.length; i += axes(lead)) {
-        if (trace.position[i] < low[axis]) low[axis] = trace.position[i];
-        if (trace.position[i] > high[axis]) high[axis] = trace.position[i];
-      }
-    }
-  }
-  return { low, high, axes: axes(lead), unit: lead.unit };
+function bounds(places) {
+  const seen = places.filter(([x]) => !Number.isNaN(x));
+  const ends = (pick) => [0, 1, 2].map((axis) => seen.reduce((end, place) => pick(end, place[axis] ?? 0), seen[0][axis] ?? 0));
+  return seen.length ? { low: ends(Math.min), high: ends(Math.max) } : null;
 }
 
 function drawFloor(context, { low, high }, show) {

@@ -21,6 +21,13 @@ export function indexAt(times, time) {
   return low;
 }
 
+/** The sample that stands for a time, or -1 in a gap and beyond the ends. */
+export function rowAt({ time: times, speed, force }, time, step) {
+  const row = indexAt(times, time);
+  const unbroken = Number.isFinite((speed ?? force)[row + 1]) && time > times[0];
+  return unbroken || Math.abs(time - times[row]) < 0.75 * step ? row : -1;
+}
+
 export class Samples {
   #held = {};
   #fetching = new Set();

@@ -1,7 +1,7 @@
 // One zoomable time axis for every lane. It announces "view" when it is zoomed or moved.
 //
-// A lane has `title`, `height` and `draw(context, axis)`, which may return the top of its scale.
-// It may have `reading`, `grab` and `cursor`.
+// A lane has `title` and `draw(context, axis)`, which may return the top of its scale.
+// It may have `height`, `reading`, `grab` and `cursor`.
 
 import { h } from "../dom.js";
 import { clock, number } from "../words.js";
@@ -15,12 +15,9 @@ export class Timeline {
 
   /** `lanes()` gives the lanes to show now. */
   constructor(model, player, lanes) {
-    Object.assign(this, { model, player, lanes });
+    Object.assign(this, { model, player, wanted: lanes });
     const surface = (this.surface = new Surface("Timeline", this.#draw.bind(this), model.signal));
     this.element = h("section.timeline", {}, surface.canvas);
-    model.on("news values labels", () => {
-      surface.canvas.style.height = `${lanes().reduce((sum, lane) => sum + lane.height, RULER + 8)}px`;
-    });
     model.on("time", () => this.#follow());
     model.on("time news values samples view labels", surface.redraw);
     surface.onWheel((factor, [x], event) => {
@@ -37,6 +34,14 @@ export class Timeline {
 
   get view() {
     return this.#zoomed ?? this.model.extent;
+  }
+
+  /** Plots share the room that is left, so that a new lane never moves the picture under a tool. */
+  lanes() {
+    const lanes = this.wanted();
+    const room = lanes.reduce((left, lane) => left - (lane.height ?? 0), this.surface.canvas.clientHeight - RULER - 8);
+    const height = Math.floor(room / lanes.filter((lane) => !lane.height).length);
+    return lanes.map((lane) => ({ height, ...lane }));
   }
 
   get #span() {
@@ -103,7 +108,7 @@ export class Timeline {
       stroke(context, [[16, top + 0.5], [right, top + 0.5]], INK.rule, 1);
       if (lane.active) stroke(context, [[8, top + 6], [8, top + lane.height - 5]], INK.accent, 3);
       text(context, lane.title, 16, top + Math.min(lane.height / 2 + 1, 13), lane.active ? INK.accent : INK.text);
-      if (lane.reading) text(context, lane.reading(player.time), 16, top + 28, INK.muted);
+      if (lane.reading && lane.height > 33) text(context, lane.reading(player.time), 16, top + 28, INK.muted);
       context.save();
       context.beginPath();
       context.rect(GUTTER, top, right - GUTTER, lane.height);
