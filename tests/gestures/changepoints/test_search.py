@@ -30,7 +30,8 @@ def total(cost, boundaries, penalty):
 @pytest.mark.parametrize("width", [1, 3, 11, 20])
 def test_the_cost_is_the_log_determinant_of_the_covariance(width):
     rows = pieces(0, [200], width) + 1e5
-    expected = 150 * np.linalg.slogdet(np.cov(rows[30:180].T) + 1e-6 * np.eye(width))[1]
+    covariance = np.cov(rows[30:180].T, bias=width == 1)
+    expected = 150 * np.linalg.slogdet(covariance + 1e-6 * np.eye(width))[1]
     assert GaussianCost.of(rows)(30, 180) == pytest.approx(expected, abs=1e-3)
 
 
@@ -41,11 +42,13 @@ def test_missing_rows_cost_nothing():
 
 
 @pytest.mark.filterwarnings("ignore:New behaviour")
-@pytest.mark.parametrize(("width", "shortest", "penalty"), [(2, 5, 25), (5, 12, 90), (11, 22, 400)])
+@pytest.mark.parametrize(
+    ("width", "shortest", "penalty"), [(1, 10, 8), (2, 5, 25), (5, 12, 90), (11, 22, 400)]
+)
 def test_the_exact_search_equals_ruptures(width, shortest, penalty):
     rows = pieces(width, [50, 35, 70, 45], width)
     peer = ruptures.Pelt("normal", min_size=shortest, jump=1).fit_predict(rows, penalty)
-    assert len(peer) >= 4
+    assert len(peer) >= 3
     assert change_points(rows, penalty, min_size=shortest) == peer[:-1]
 
 

@@ -29,6 +29,7 @@ def log_determinants(
         base = 0
         for group in range(len(widths)):
             width, ridge = widths[group], ridges[group]
+            bessel = 1.0 if width > 1 else 0.0  # as in ruptures, so that the boundaries agree
             for c in range(size):
                 inverse[c], product[c] = 1 / max(work[base, c], 1.0), 1.0
             for j in range(1, width + 1):
@@ -41,7 +42,7 @@ def log_determinants(
                             work[row + k, c] -= column[i, c] * column[k, c] * inverse[c]
                 pivot = base + j * (j + 3) // 2
                 for c in range(size):
-                    freedom = max(work[base, c] - 1, 1.0)
+                    freedom = max(work[base, c] - bessel, 1.0)
                     scatter = max(work[pivot, c], 0.0) + ridge * freedom
                     inverse[c] = 1 / scatter
                     product[c] *= scatter / freedom
