@@ -1,3 +1,5 @@
+from itertools import chain
+
 import numpy as np
 import pytest
 
@@ -107,7 +109,7 @@ def test_gradients_match_differences():
         return -np.log(np.where(targets, networks(rows), 1 - networks(rows))).mean(axis=0).sum()
 
     slopes = networks.gradients(rows, targets)
-    for values, slope in zip(sum(networks, []), sum(slopes, []), strict=True):
+    for values, slope in zip(chain(*networks), chain(*slopes), strict=True):
         before = loss()
         values[1, 0, 0] += 1e-7
         assert (loss() - before) / 1e-7 == pytest.approx(slope[1, 0, 0], abs=1e-5)
