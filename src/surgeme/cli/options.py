@@ -36,3 +36,8 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 ]
+
+
+def names(text: str | None) -> list[str]:
+    """The value of an option such as `--channels A,B`."""
+    return [name.strip() for name in text.split(",")] if text else []

@@ -1,7 +1,7 @@
 """Trials and the settings that they share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from surgeme.core.settings import Settings
@@ -34,6 +34,10 @@ class Trial:
     extra: Mapping[str, str] = field(default_factory=dict)  # other columns, carried along
     settings: Settings = field(default_factory=Settings)  # the study's, with this row's changes
     problem: str | None = None  # why the row cannot be used
+
+    def portable(self) -> "Trial":
+        """With absolute paths, for a worker that may run in another folder."""
+        return replace(self, files={column: p.absolute() for column, p in self.files.items()})
 
 
 @dataclass(frozen=True)

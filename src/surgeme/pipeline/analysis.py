@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from surgeme.core.errors import InputError
 from surgeme.core.scene import Scene
@@ -89,9 +88,8 @@ class _Batch:
             self.keys.append(key)
             if found := cached_trial(trial, key, self.cache):
                 results[i] = self._tidied(found, trial)
-            else:  # a worker may run in another folder
-                files = {column: Path(path).absolute() for column, path in trial.files.items()}
-                jobs[i] = (replace(trial, files=files), key)
+            else:
+                jobs[i] = (trial.portable(), key)
         for i, result in zip(jobs, self.mapper(self.work, jobs.values()), strict=True):
             results[i] = self._tidied(result, trials[i])
             self.progress(task, len(results), len(trials))
