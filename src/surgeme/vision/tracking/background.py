@@ -12,6 +12,18 @@ _LIGHT = 16  # px between the points at which the light is compared
 _COVER = 5  # and at which a cover is looked for
 
 
+def sharp(pictures: Sequence[Array]) -> Array:
+    """Which pictures are not blurred by movement, which would wipe out the scene's own lines."""
+
+    def detail(a: Array, b: Array, c: Array) -> float:
+        return cv2.norm(cv2.addWeighted(a, 0.5, c, 0.5, 0), b)
+
+    across = [detail(p[::6, :-4], p[::6, 2:-2], p[::6, 4:]) for p in pictures]
+    down = [detail(p[:-4:6], p[2:-2:6], p[4::6]) for p in pictures]
+    details = np.array([across, down]).T
+    return (details >= 0.8 * np.quantile(details, 0.7, axis=0, method="lower")).all(axis=1)
+
+
 def in_one_light(pictures: Sequence[Array], reference: Array | None = None) -> list[Array]:
     """Each picture under the light of `reference`, or of their median."""
     grid = (slice(_LIGHT // 2, None, _LIGHT),) * 2
@@ -33,7 +45,7 @@ def uncover(pictures: Sequence[Array], lit: Sequence[Array], median: Array, widt
         off = cv2.medianBlur(cv2.absdiff(relit[grid].copy(), usual), 5)
         light = cv2.medianBlur(cv2.absdiff(picture[grid].copy(), usual), 5)
         typical = [np.median(values[::4, ::4]) for values in (off, light)]
-        covered = ((off > 2 + 2 * typical[0]) | (light > 15 + 2 * typical[1])).view(np.uint8)
+        covered = ((off > 2 + 2 * typical[0]) | (light > 6 + 3 * typical[1])).view(np.uint8)
         if covered.any():
             covered = cv2.dilate(covered, np.ones((5, 5), np.uint8))
             cv2.copyTo(median, cv2.resize(covered, median.shape[::-1]), relit)
@@ -65,14 +77,14 @@ def without_lines(picture: Array, sign: float, width: float) -> Array:
     return cv2.morphologyEx(picture, operation, np.ones((side, side), np.uint8))
 
 
-def band(shape: tuple[int, ...], curves: Sequence[Array]) -> Array:
+def band(shape: tuple[int, ...], curves: Sequence[Array], widths: float) -> Array:
     """A mask of the pixels that these curves may darken or brighten."""
     mask = np.zeros(shape, np.uint8)
     for curve in curves:
         for start in range(0, len(curve) - 1, 4):
             part = curve[start : start + 5]
             line = np.rint(part[:, :2]).astype(np.int32)
-            cv2.polylines(mask, [line], False, (255,), round(2 * part[:, 2].max() + 2))
+            cv2.polylines(mask, [line], False, (255,), round(widths * part[:, 2].mean() + 2))
     return mask
 
 
@@ -88,11 +100,20 @@ def envelope(pictures: Sequence[Array], sign: float) -> Array:
     return reduce(np.minimum if sign > 0 else np.maximum, pictures)
 
 
+def painted_out(picture: Array, lines: Sequence[Array], sign: float) -> Array:
+    """Without these lines, which no picture is without; what crosses them is left alone."""
+    depth = cv2.absdiff(picture, without_lines(picture, sign, widest(lines)))
+    contrast = np.quantile(np.concatenate(lines)[:, 3], 0.8)
+    most = cv2.blur(band(picture.shape, lines, 1.0), (3, 3))
+    depth = np.minimum(depth, cv2.convertScaleAbs(most, alpha=1.3 * contrast / 255))
+    return cv2.subtract(picture, depth) if sign > 0 else cv2.add(picture, depth)
+
+
 def cleared(
     median: Array, witnesses: Sequence[Array], curves: Sequence[Array], sign: float, noise: float
 ) -> Array:
     """`median`, but under these curves the mean of the witnesses that do not show the wire."""
-    at = np.flatnonzero(band(median.shape, curves) > 0)
+    at = np.flatnonzero(band(median.shape, curves, 2.0) > 0)
     values = np.float32(sign) * np.array([picture.ravel()[at] for picture in witnesses])
     clear = values <= values.min(axis=0) + noise
     mean = (values * clear).sum(axis=0) / clear.sum(axis=0)

@@ -12,6 +12,7 @@ from surgeme.vision.tracking.ends import End
 from surgeme.vision.tracking.ridges import Sight, compiled, sample
 
 _ALONG, _ACROSS = 13, 9  # places in a grid around the end
+_ROUNDING = 0.5  # grey levels that mean nothing
 _PITCH = 1.2  # wire widths between them
 
 
@@ -68,4 +69,4 @@ def _off_plane(grid: Array) -> float:
         for i in range(k + 1, 4):
             for j in range(i, 4):
                 sums[i, j] -= sums[k, i] * sums[k, j] / (sums[k, k] + 1e-6)
-    return np.sqrt(max(sums[3, 3], 0.0) / max(sums[0, 0], 1.0))
+    return np.sqrt(max(sums[3, 3] / max(sums[0, 0], 1.0) - _ROUNDING**2, 0.0))

@@ -6,7 +6,7 @@ import numpy as np
 
 from surgeme.core.types import Array
 from surgeme.vision.tracking.march import CLEAR, THINNEST
-from surgeme.vision.tracking.ridges import Sight, compiled, fan, sample, section
+from surgeme.vision.tracking.ridges import SHORT, Sight, compiled, fan, sample, section
 
 _PITCH = 0.2  # wire widths between samples along the line
 _SPAN = 15  # samples on either side of a supposed end
@@ -65,7 +65,7 @@ def _refine(sight: Sight, x: float, y: float, angle: float, width: float) -> End
         for k in range(len(profile)):
             along = (k - _SPAN) * _PITCH
             profile[k] = _contrast(sight, x + along * cos, y + along * sin, cos, sin)
-        along, plateau = _fall(profile, sight.floor)
+        along, plateau = _fall(sight, profile)
         if gone + along > 3.5:  # the line goes on, as where a loop's end touches the shaft
             return End(x - gone * cos, y - gone * sin, angle, width, plateau, 0.0, 0)
         x, y, gone = x + along * cos, y + along * sin, gone + along
@@ -83,25 +83,40 @@ def _contrast(sight: Sight, x: float, y: float, cos: float, sin: float) -> float
     contrast = 0.0
     if not (-0.5 < x < sight.frame.shape[1] - 0.5 and -0.5 < y < sight.frame.shape[0] - 0.5):
         return contrast
-    for side in (-2.4, -1.8, -1.2, -0.15, 0.15, 1.2, 1.8, 2.4):
+    for side in (-2.8, -2.25, -1.7, -1.2, -0.15, 0.15, 1.2, 1.7, 2.25, 2.8):
         seen, known = sample(sight, x - side * sin, y + side * cos)
-        contrast += (seen - known) * (1 / 2 if abs(side) < 1 else -1 / 6)
+        contrast += (seen - known) * (1 / 2 if abs(side) < 1 else -1 / 8)
     return contrast
 
 
 @compiled
-def _fall(profile: Array, floor: float) -> tuple[float, float]:
+def _fall(sight: Sight, profile: Array) -> tuple[float, float]:
     """Where a profile falls to half, in widths from its middle; and the level that it falls from."""
     at, plateau, half = _SPAN, 0.0, 0.0
     for _ in range(2):
-        plateau = 0.0
-        for k in range(max(at - 8, 0), max(at - 3, 1)):
-            plateau = max(plateau, (profile[k] + profile[k + 1] + profile[k + 2]) / 3)
-        half = max(plateau, floor) / 2
-        total, most, at = 0.0, -1e9, 0
-        for k in range(len(profile) - 1):
-            total += profile[k] - half
-            if total > most and k >= 5:
-                most, at = total, k
+        if sight.reach > SHORT:  # in noise, the highest level is too high
+            plateau = profile[max(at - 14, 0) : at - 1].mean()
+            half = 0.47 * max(plateau, sight.floor)
+        else:
+            plateau = 0.0
+            for k in range(max(at - 8, 0), at - 3):
+                plateau = max(plateau, (profile[k] + profile[k + 1] + profile[k + 2]) / 3)
+            half = 0.5 * max(plateau, sight.floor)
+        at = _last_above(profile, half)
+    tail = profile[at + 4 : at + 9].mean() if at + 8 < len(profile) else 0.0
+    if tail > max(0.17 * plateau, 1.25 * sight.floor):  # it has only faded, and ends further on
+        half = min(half, 0.75 * tail)
+        at = _last_above(profile, half)
     share = (profile[at] - half) / max(profile[at] - profile[at + 1], 1e-9)
     return (at - _SPAN + min(max(share, 0.0), 1.0)) * _PITCH, plateau
+
+
+@compiled
+def _last_above(profile: Array, level: float) -> int:
+    """The sample that best parts those above a level from those below."""
+    total, most, at = 0.0, -1e9, 0
+    for k in range(len(profile) - 1):
+        total += profile[k] - level
+        if total > most and k >= 5:
+            most, at = total, k
+    return at

@@ -20,20 +20,26 @@ def resting_shafts(moving: Sequence[tuple[Sight, Array]], look: Look, frames: in
 
     A tip may also point into a line of the anatomy, but seldom, and not with its other end free.
     """
-    onward = []
-    for sight, curve in moving:
-        if not (_at_border(sight, curve[0]) or _at_border(sight, curve[-1])):
-            for facing in (curve, curve[::-1]):
-                if len(line := _running_on(sight, facing, look)):
-                    onward.append((line, facing[0, :2]))
-    shafts = []
-    for line, tip in onward:
+    onward = [
+        (line, facing[0, :2], k)
+        for k, (sight, curve) in enumerate(moving)
+        if not (_at_border(sight, curve[0]) or _at_border(sight, curve[-1]))
+        for facing in (curve, curve[::-1])
+        if len(line := _running_on(sight, facing, look))
+    ]
+    backed = []
+    for line, tip, _ in onward:
         middle = line[len(line) // 2 :][:3]
-        tips = [other_tip for other, other_tip in onward if not clear_of(other, middle, 1.0).all()]
-        wander = np.linalg.norm(tips - tip, axis=1).max()
+        tips = {k: end for other, end, k in onward if not clear_of(other, middle, 1.0).all()}
+        wander = np.linalg.norm(list(tips.values()) - tip, axis=1).max()
         leaves = _at_border(moving[0][0], line[-1])
         if len(tips) >= max(2, frames / 4) and (leaves or wander > 2 * look.width):
+            backed.append((line, {k: tuple(end) for k, end in tips.items()}))
+    shafts, tip_of = [], dict[int, tuple]()
+    for line, ends in sorted(backed, key=lambda pair: -len(pair[1])):
+        if all(tip_of.get(k, end) == end for k, end in ends.items()):  # only one end can run on
             shafts.append(line)
+            tip_of |= ends
     return shafts
 
 

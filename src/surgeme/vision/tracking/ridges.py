@@ -10,6 +10,7 @@ import numpy as np
 
 from surgeme.core.types import Array
 
+SHORT, LONG = 4, 7  # places sampled along a ray
 TILE = 24  # px; a seed is sought in each square of this side
 _PITCH = 0.5  # wire widths between the places sampled along a ray
 _TURN = 0.2  # radians between the directions tried
@@ -26,7 +27,7 @@ class Sight(NamedTuple):
     doubt: float  # the share of a background edge that may be left over in the difference
     floor: float  # the least evidence that is not noise, in grey levels
     widest: float  # px; anything wider is no instrument
-    reach: int = 4  # places sampled along a ray: more are calmer, but cut corners
+    reach: int = SHORT  # a long ray is calmer, but cuts corners
 
 
 @compiled

@@ -1,8 +1,8 @@
 """What is known about one view: the wire's look, and the scene without it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
-import cv2
 import numpy as np
 
 from surgeme.core.types import Array
@@ -35,9 +35,16 @@ class Scenery:
         last: bool = False,
     ) -> None:
         """Renew the background from these shots."""
-        pictures = [s.whole() for s in _spread([s for s in shots if s.matched] or shots, _SAMPLES)]
+        chosen = _spread([shot for shot in shots if shot.matched] or shots, _SAMPLES)
+        pictures = [shot.whole() for shot in chosen]
+        if (sharp := background.sharp(pictures)).any():
+            chosen, pictures = (list(compress(items, sharp)) for items in (chosen, pictures))
         samples = background.in_one_light(pictures)
         median = background.ranked(samples)[len(samples) // 2]
+        for shot, sample in zip(chosen, samples, strict=True):  # a moved camera sees less
+            left, top, right, bottom = shot.in_view()
+            for beyond in np.s_[:top], np.s_[bottom:], np.s_[:, :left], np.s_[:, right:]:
+                sample[beyond] = median[beyond]
         known = [p for p in (self.empty, self._witnessed) if p is not None]
         relit = background.in_one_light(known, median) if known else []
         background.uncover(
@@ -53,11 +60,11 @@ class Scenery:
                 resting.unmistakable_line(median) if near is None else resting.line_at(median, near)
             )
             if found:
-                self.look, self.motionless, self._shafts = found[0], near is None, [found[1]]
+                self.look, self.motionless, self._shafts = found[0], True, [found[1]]
         if self.look is None:
             self.picture = median
             return
-        if self.empty is not None and len(samples) < _SAMPLES:
+        if self.empty is not None and len(shots) < _SAMPLES:
             self.picture = background.in_one_light([self.empty], median)[0]
         else:
             self.picture = self._without_wire(self.look, median, samples, relit)
@@ -87,12 +94,7 @@ class Scenery:
         )
         if not self._shafts or self.empty is not None:
             return self._witnessed
-        filled = background.without_lines(
-            self._witnessed, look.sign, background.widest(self._shafts)
-        )
-        return cv2.copyTo(
-            filled, background.band(median.shape, self._shafts), self._witnessed.copy()
-        )
+        return background.painted_out(self._witnessed, self._shafts, look.sign)
 
 
 def _spread(items: Sequence, count: int) -> list:

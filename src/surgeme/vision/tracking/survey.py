@@ -7,7 +7,7 @@ import numpy as np
 
 from surgeme.core.types import Array
 from surgeme.vision.tracking.curves import SURE, find_curves, weight
-from surgeme.vision.tracking.ridges import Sight, rays
+from surgeme.vision.tracking.ridges import LONG, Sight, rays
 
 WIDTHS = (3.0, 7.0, 16.0)  # px; a march adapts from the nearest of these
 STRICT = 9.0  # a doubt with which only lines that the frame itself shows are found
@@ -31,7 +31,7 @@ class Look(NamedTuple):
         plain = Sight(frame, background, self.sign, 1.0, 0.0, 0.0, 3.5 * self.width + 2)
         floor = self._noise(plain)
         if 0 < self.contrast < _NOISY * floor:
-            plain = plain._replace(reach=7)
+            plain = plain._replace(reach=LONG)
             floor = self._noise(plain)
         return plain._replace(doubt=doubt, floor=max(floor, 0.1 * self.contrast))
 

@@ -44,7 +44,7 @@ def _covered(chosen: Options) -> Array:
     tip = chosen.tip
     broad, fine = (
         level / np.clip(times * np.quantile(level, 0.4), least, 0.25)
-        for level, times, least in ((tip.cover, 2.7, 0.035), (tip.disturbance, 2.2, 0.06))
+        for level, times, least in ((tip.cover, 2.7, 0.035), (tip.disturbance, 2.2, 0.075))
     )
     soft = tip.sharpness < 0.7
     covered = (tip.disturbance > 0.5) | ((broad > 1) & (tip.cover > 0.2))
@@ -90,6 +90,10 @@ def _breaks(chosen: Options, time: Array, leap: float) -> list[int]:
         elapsed = np.diff(chosen.frame[k : k + 2])[0]
         sudden = len(around) > 3 and steps[k] > elapsed * 4 * np.sort(around)[-2]
         changed = max(width[k : k + 2]) > 1.7 * min(width[k : k + 2])
-        if apart > leap / 2 or (sudden and steps[k] > elapsed * leap / (1 + changed)):
+        if (
+            len(around) > 3
+            and steps[k] > 3 * np.median(around)
+            and (apart > leap / 2 or (sudden and steps[k] > elapsed * leap / (1 + changed)))
+        ):
             breaks.append(k + 1)
     return breaks
