@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from surgeme.skill.progress.reliability import Reliability
 
 __all__ = [
-    "evaluate_skill", "feedback_sheet", "load_skill_model", "progress", "reliability", "score",
-    "train_skill",
+    "evaluate_skill", "feedback_sheet", "learning_progress", "load_skill_model", "reliability",
+    "score", "train_skill",
 ]  # fmt: skip
 
 
@@ -143,7 +143,7 @@ def feedback_sheet(score: Score) -> str:
     return feedback_sheet(score)
 
 
-def progress(
+def learning_progress(
     study: StudyArg | Results,
     out: PathArg | None = None,
     *,

@@ -98,7 +98,7 @@ def progress(
 
     with progress_bar() as bar:
         results = skill.measured(study, settings, jobs, bar, out)
-        found = skill.progress(results, out, surgeon=surgeon)
+        found = skill.learning_progress(results, out, surgeon=surgeon)
     if json:
         show_json({**text.records(found._asdict()), "failed": results.failed})
     else:

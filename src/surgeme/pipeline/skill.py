@@ -36,7 +36,7 @@ _SAME_PEOPLE = (
 
 
 @dataclass(frozen=True)
-class _Folds:
+class Folds:
     views: list[View]
     attempts: list[Attempt]  # as the final recogniser sees them
     recogniser: Recogniser | None
@@ -48,7 +48,7 @@ def train_model(
     cohort: Cohort, mapper: Mapper = map, progress: Progress = silent, *, recognise: bool = True
 ) -> SkillModel:
     """Without `recognise`, gestures are the trials' own labels, and no recogniser is kept."""
-    folds = _folds(cohort, "surgeon", mapper, progress, recognise=recognise, final=True)
+    folds = make_folds(cohort, "surgeon", mapper, progress, recognise=recognise, final=True)
     progress("Validating", 0, None)
     study, parts = cohort.study, _parts(cohort, folds.attempts)
     found = {"gesture": folds.recogniser, "stage": cohort.settings.anatomy.gates}
@@ -69,7 +69,7 @@ def train_to_keep(cohort: Cohort, mapper: Mapper = map, progress: Progress = sil
 def evaluate_model(
     cohort: Cohort, split: str = "surgeon", mapper: Mapper = map, progress: Progress = silent
 ) -> dict[str, Any]:
-    folds = _folds(cohort, split, mapper, progress, recognise=True, final=False)
+    folds = make_folds(cohort, split, mapper, progress)
     progress("Validating", 0, None)
     settings, attempts = cohort.study.settings, folds.views[0].attempts
     results = evaluate(folds.views, settings, _parts(cohort, attempts))
@@ -87,7 +87,7 @@ def check_split(split: str) -> str:
     return split.lower()
 
 
-def _context(cohort: Cohort, folds: _Folds, split: str) -> dict[str, Any]:
+def _context(cohort: Cohort, folds: Folds, split: str) -> dict[str, Any]:
     surgeons = np.array([trial.surgeon for trial in cohort.trials])
     mixed = any(np.isin(surgeons[view.held], surgeons[~view.held]).any() for view in folds.views)
     return {
@@ -124,9 +124,16 @@ def _held_out(cohort: Cohort, split: str) -> list[tuple[str, Array, list[bool]]]
     return folds
 
 
-def _folds(
-    cohort: Cohort, split: str, mapper: Mapper, progress: Progress, *, recognise: bool, final: bool
-) -> _Folds:
+def make_folds(
+    cohort: Cohort,
+    split: str,
+    mapper: Mapper = map,
+    progress: Progress = silent,
+    *,
+    recognise: bool = True,
+    final: bool = False,
+) -> Folds:
+    """Every trial as each fold sees it. `final` also trains a recogniser on all of them."""
     plan, settings = _held_out(cohort, split), cohort.study.settings.gestures
     recordings = [replace(o.recording, scene=Scene()) for o in cohort.observers]
     labelled = [(trial, replace(own, scene=Scene())) for trial, own in cohort.labelled]
@@ -154,7 +161,7 @@ def _folds(
             if apart:
                 seen = [observed(gestures) for _, gestures in runs]
                 views = [View(n, own, held) for (n, held, _), own in zip(plan, seen, strict=False)]
-                return _Folds(views, seen[-1], recogniser, True, notes)
+                return Folds(views, seen[-1], recogniser, True, notes)
     elif settings.model:
         recogniser = load_recogniser(settings.model)
     if recogniser:
@@ -163,7 +170,7 @@ def _folds(
         )
     attempts = observed([_predicted(recogniser, r) if recogniser else None for r in recordings])
     views = [View(name, attempts, held) for name, held, _ in plan]
-    return _Folds(views, attempts, recogniser, False, notes)
+    return Folds(views, attempts, recogniser, False, notes)
 
 
 def _learn(

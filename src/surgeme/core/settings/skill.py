@@ -31,9 +31,10 @@ class SkillSettings(Section):
         0.25, gt=0, le=1, description="The share of trials that count as top-rated; at least five."
     )
     benchmarks: list[str] = Field(
-        ["duration", "path_length", "max_force", "collisions"],
+        ["rating", "duration", "path_length", "max_force", "collisions"],
         min_length=1,
-        description="The metrics in which a proficient trial reaches the reference.",
+        description="The metrics in which a proficient trial reaches the reference; `rating` "
+        "counts where a trial has one.",
     )
     consecutive: int = Field(
         2, ge=1, description="How many trials in a row must meet every benchmark."

@@ -15,5 +15,6 @@ SECTIONS = (
     "gestures",
     "clusters",
     "classification",
+    "progress",
     "methods",
 )

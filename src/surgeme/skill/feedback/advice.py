@@ -16,7 +16,7 @@ from surgeme.skill.table import ANY_TOOL
 PLACES = 3
 _SAME = 0.8  # Spearman's ρ over the study, above which two metrics tell of one fault
 _LEAST_SPREAD = 0.15
-_UNSAFE, _UNSEEN = 1.4, 1.1  # times the band's edge, and times the worst trial of the study
+_UNSAFE = 1.4  # times the band's edge; a smaller excess of force is ranked with the other faults
 
 
 class Advice(NamedTuple):
@@ -46,11 +46,17 @@ class _Fault(NamedTuple):
 
 def advise(attempt: Attempt, reference: Reference, names: Mapping[str, str]) -> list[Advice]:
     """Safety faults, then the rest by size; one of a theme, and none that repeats another."""
-    chosen: list[tuple[_Fault, Advice]] = []
-    for fault in sorted(_faults(attempt, reference), reverse=True):
+    chosen: list[tuple[int, Advice]] = []
+    faults = sorted(_faults(attempt, reference), reverse=True)
+    columns = (reference.bands[fault.place].column for fault in faults)
+    slow = {column.stage for column in columns if column.metric == "duration"}
+    for fault in faults:
         advice = _advice(attempt, reference.bands[fault.place], fault, names)
-        if not any(_repeats(fault, advice, *earlier, reference) for earlier in chosen):
-            chosen.append((fault, advice))
+        if advice.metric == "mean_force" and advice.stage in slow:
+            continue  # lingering under a usual load raises the mean; the peak tells if it is more
+        correlations = reference.ranks @ reference.ranks[fault.place]
+        if not any(_repeats(advice, old, correlations[place]) for place, old in chosen):
+            chosen.append((fault.place, advice))
         if len(chosen) == PLACES:
             break
     return [advice for _, advice in chosen]
@@ -67,27 +73,24 @@ def _faults(attempt: Attempt, reference: Reference) -> Iterator[_Fault]:
             continue
         if column.metric == "idle_time" and column.tool != ANY_TOOL:
             continue  # one of two hands may rightly wait for the other
-        edge, worst = (band.low, band.least) if sign > 0 else (band.high, band.most)
+        edge = band.low if sign > 0 else band.high
         excess = band.ratio(value, edge) ** -sign
-        counts = column.metric in ("collisions", "time_above_force") and value > edge
-        if (excess >= phrase.least_ratio or counts) and (column.metric != OCCURRENCES or value > 1):
-            grave = counts or excess >= _UNSAFE or band.ratio(value, worst) ** -sign >= _UNSEEN
-            size = (
-                -sign * math.log(band.ratio(value, band.median)) / max(band.spread, _LEAST_SPREAD)
-            )
-            yield _Fault(grave and phrase.theme in SAFETY, size, place, sign, value)
+        harms = column.metric in ("collisions", "time_above_force") and value > edge
+        once = column.metric == OCCURRENCES and value < 2
+        if harms or (excess >= phrase.least_ratio and not once):
+            unsafe = harms or (phrase.theme in SAFETY and excess >= _UNSAFE)
+            size = -sign * math.log(band.ratio(value, band.median))
+            yield _Fault(unsafe, size / max(band.spread, _LEAST_SPREAD), place, sign, value)
 
 
-def _repeats(
-    fault: _Fault, new: Advice, earlier: _Fault, old: Advice, reference: Reference
-) -> bool:
+def _repeats(new: Advice, old: Advice, correlation: float) -> bool:
     if new.theme == old.theme:
         return True
-    if fault.unsafe or earlier.unsafe:
+    if new.safety or old.safety:
         return False
-    a, b = (reference.bands[f.place].column for f in (fault, earlier))
-    alike = abs(reference.ranks[fault.place] @ reference.ranks[earlier.place]) > _SAME
-    return bool(alike) or (a.kind != "all" and (a.kind, a.stage) == (b.kind, b.stage))
+    # Time, way and corrections grow together wherever one part of the task goes badly.
+    together = {new.theme, old.theme}.isdisjoint(("tremor", *SAFETY))
+    return abs(correlation) > _SAME or (together and new.stage == old.stage != "all")
 
 
 def _advice(attempt: Attempt, band: Band, fault: _Fault, names: Mapping[str, str]) -> Advice:

@@ -40,7 +40,7 @@ def domain_of(column: Column) -> str:
 def check_metrics(settings: SkillSettings, known: Collection[str]) -> None:
     for setting in ("metrics", "benchmarks"):
         for name in getattr(settings, setting):
-            if name not in known:
+            if name not in known and (setting, name) != ("benchmarks", "rating"):
                 raise InputError(
                     f"[skill] {setting}: '{name}' is no metric. {suggest(name, known)}"
                 )

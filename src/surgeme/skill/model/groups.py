@@ -1,4 +1,4 @@
-"""The group model: the report's discriminant on the domains' means, with honest probabilities."""
+"""The group model: a linear discriminant on the domains' means, with honest probabilities."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 
 from surgeme.core.types import Array
-from surgeme.skill.discriminant import discriminant_weights
-from surgeme.skill.model.inputs import Inputs, Linear, Table
+from surgeme.skill.model.inputs import Inputs, Linear, Table, even_weights
 from surgeme.skill.splits import by_surgeon
 
 _SHARPNESS = np.r_[0, np.geomspace(0.05, 20, 30)]
+_LEAST_VARIANCE = 0.05
+_NEVER = -1e9  # the score of a group that has no trial to learn from
 
 
 def group_weights(table: Table, labelings: Array) -> tuple[Inputs, Array]:
@@ -18,11 +19,18 @@ def group_weights(table: Table, labelings: Array) -> tuple[Inputs, Array]:
     inputs = Inputs.fit(table)
     domains = inputs.domains()
     x = inputs.standard(table) @ domains
-    centre, spread = x.mean(axis=0), x.std(axis=0).clip(1e-6)
-    weights, offsets = discriminant_weights((x - centre) / spread, table.surgeons, labelings)
-    weights = weights / spread
-    stacked = np.concatenate([(offsets - weights @ centre)[..., None], weights @ domains.T], axis=2)
-    return inputs, stacked.swapaxes(1, 2)
+    spread = x.std(axis=0).clip(1e-6)
+    x = x / spread
+    member = labelings[:, None] == np.arange(labelings.max() + 1)[:, None]
+    shares = member * even_weights(table.surgeons)  # labelings × groups × trials
+    sizes = shares.sum(axis=2, keepdims=True)
+    centres = shares @ x / sizes.clip(1e-12)
+    # Within groups: the total covariance would hide a group that lies between two others.
+    within = x.T * even_weights(table.surgeons) @ x - (sizes * centres).swapaxes(1, 2) @ centres
+    shrunk = within / 2 + np.eye(x.shape[1]) * (within / 2 + _LEAST_VARIANCE)
+    weights = np.linalg.solve(shrunk, centres.swapaxes(1, 2))
+    offsets = np.where(sizes[..., 0] > 0, -np.einsum("lgd,ldg->lg", centres, weights) / 2, _NEVER)
+    return inputs, np.concatenate([offsets[:, None], domains / spread @ weights], axis=1)
 
 
 def predict_groups(train: Table, labelings: Array, test: Table) -> Array:
@@ -40,15 +48,15 @@ class Grouper:
 
     @classmethod
     def fit(cls, table: Table, labels: Array, groups: list[str]) -> Self:
-        _, codes, sizes = np.unique(table.surgeons, return_inverse=True, return_counts=True)
+        surgeons, weights = len(set(table.surgeons)), even_weights(table.surgeons)
         scores = np.zeros((len(labels), len(groups)))
-        for held in by_surgeon(table.surgeons) if len(sizes) > 1 else ():
+        for held in by_surgeon(table.surgeons) if surgeons > 1 else ():
             inner = _scores(table.rows(~held), labels[~held], len(groups))
             scores[held] = inner(table.rows(held))
-        doubt, rows = len(groups) / (len(sizes) + len(groups)), np.arange(len(labels))
-        fits = [np.log(_chances(scores, s, doubt)[rows, labels]) / sizes[codes] for s in _SHARPNESS]
+        doubt, rows = len(groups) / (surgeons + len(groups)), np.arange(len(labels))
+        fits = [np.log(_chances(scores, s, doubt)[rows, labels]) @ weights for s in _SHARPNESS]
         # Never quite flat, so that the most likely group stays the one with the best score.
-        sharpness = max(float(_SHARPNESS[np.sum(fits, axis=1).argmax()]), 1e-3)
+        sharpness = max(float(_SHARPNESS[np.argmax(fits)]), 1e-3)
         return cls(groups, _scores(table, labels, len(groups)), sharpness, doubt)
 
     def chances(self, scores: Array) -> Array:
@@ -58,7 +66,7 @@ class Grouper:
 def _scores(table: Table, labels: Array, groups: int) -> Linear:
     inputs, (weights,) = group_weights(table, labels[None])
     padded = np.pad(weights, [(0, 0), (0, groups - weights.shape[1])])
-    padded[0, np.bincount(labels, minlength=groups) == 0] = -1e9
+    padded[0, np.bincount(labels, minlength=groups) == 0] = _NEVER
     return Linear(inputs, padded)
 
 

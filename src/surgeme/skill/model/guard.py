@@ -138,10 +138,8 @@ class Guard:
         done, lacking = _done(attempt, self.counts)
         short = attempt.signature.reach < self.reach[0] and self.reach[1] > 1e-9
         if max(odd.sum() / np.sqrt(max(len(odd), 1)), odd.max(initial=0) - 1) > _STRANGE:
-            reason = "Its movements are unlike those of the training trials."
-            yield Flag(
-                "task", f"{reason} It may be of another task or set-up{', or unfinished' * short}."
-            )
+            causes = "unfinished, or of another task" if short else "of another task or set-up"
+            yield Flag("task", f"It moves unlike the training trials. It may be {causes}.")
         elif done < self.least_done:
             words = listed([names.get(label, label) for label in lacking], 4)
             yield Flag("unfinished", f"It looks unfinished: there is too little of {words}.")

@@ -23,6 +23,12 @@ def direction(metrics: Sequence[str]) -> Array:
     return np.array([{"higher": 1, "lower": -1}.get(better.get(m) or "", 0) for m in metrics])
 
 
+def even_weights(surgeons: Array) -> Array:
+    """Weights of trials that sum to 1, and to the same for every surgeon."""
+    _, codes, sizes = np.unique(surgeons, return_inverse=True, return_counts=True)
+    return np.asarray(1 / (sizes[codes] * len(sizes)))
+
+
 class Table(NamedTuple):
     """Raw values, with each row's surgeon and scenario (its task and target) as codes."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from surgeme.core.types import Array
-from surgeme.skill.model.inputs import Inputs, Linear, Table
+from surgeme.skill.model.inputs import Inputs, Linear, Table, even_weights
 from surgeme.skill.splits import by_surgeon
 
 LEVEL = 0.9
@@ -49,7 +49,7 @@ def fit_ratings(table: Table, y: Array) -> Fit:
 def margin(errors: Array, surgeons: Array) -> Array:
     """From held-out errors. Surgeons, not trials, give the degrees of freedom."""
     factor = stdtrit(len(np.unique(surgeons)) - 1, (1 + LEVEL) / 2)
-    return np.asarray(factor * np.sqrt(_even(surgeons) @ errors**2))
+    return np.asarray(factor * np.sqrt(even_weights(surgeons) @ errors**2))
 
 
 def ridge(fixed: Array, shrunk: Array, importance: Array) -> Array:
@@ -72,21 +72,15 @@ def _members(table: Table) -> tuple[Inputs, Array]:
     rests = inputs.balanced(False), inputs.balanced(True), domains / max(domains.shape[1], 1) ** 0.5
     members = []
     for rest in (time[:, :0], *rests):
-        own = ridge(z @ time, z @ rest, len(z) * _even(table.surgeons))
+        own = ridge(z @ time, z @ rest, len(z) * even_weights(table.surgeons))
         members.append(np.concatenate([own[:, :1], np.hstack([time, rest]) @ own[:, 1:]], axis=1))
     return inputs, np.concatenate([members[0][:1], *members[1:]])  # the first has no penalty
-
-
-def _even(surgeons: Array) -> Array:
-    """Weights of trials that sum to 1, and to the same for every surgeon."""
-    _, codes, sizes = np.unique(surgeons, return_inverse=True, return_counts=True)
-    return np.asarray(1 / (sizes[codes] * len(sizes)))
 
 
 def _shares(squares: Array, surgeons: Array, rows: Array) -> Array:
     """Members × 1 × ratings: each one's likelihood in `rows`, a surgeon being one observation."""
     weights = np.zeros(len(rows))
-    weights[rows] = _even(surgeons[rows])
+    weights[rows] = even_weights(surgeons[rows])
     evidence = -len(np.unique(surgeons[rows])) / 2 * np.log((weights @ squares).clip(1e-12))
     belief = np.exp(evidence - evidence.max(axis=0))
     return np.asarray(belief / belief.sum(axis=0))[:, None]

@@ -1,7 +1,7 @@
 """Every trainee's progress toward the benchmarks that the reference sets."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from surgeme.core.errors import InputError, Unmeasurable, suggest
 from surgeme.core.settings import Settings
+from surgeme.core.settings.skill import SkillSettings
 from surgeme.core.study import Trial
 from surgeme.core.types import Array
 from surgeme.skill.feedback.reference import BAND, choose_reference
@@ -22,6 +23,9 @@ RATING = Column(ANY_TOOL, "all", "all", "rating", "")
 _WHO = ["task", "condition", "surgeon"]
 _WHAT = ["tool", "metric", "unit"]
 _LONGEST = 1000  # an `order` beyond this is a date or the like, and no count of attempts
+
+#: A table's name, and a row for it.
+Entry = tuple[str, dict[str, Any]]
 
 
 class CohortProgress(NamedTuple):
@@ -50,30 +54,13 @@ def cohort_progress(
             "Progress needs the order of each surgeon's trials. Add a column `order`."
         )
     ratings, by_name = read_marks(trials, settings.skill).total, {t.name: t for t in trials}
-    table = MetricTable(table.values, table.columns, {**table.design, "rating": ratings})
+    rated = np.column_stack([ratings, table.values])
+    table = MetricTable(rated, (RATING, *table.columns), table.design)
     tables: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
-    notes = []
     for levels, part in table.split("task", "condition"):
-        own = [by_name[name] for name in part.design["trial"]]
-        usable = np.array([t.completed for t in own]) & np.isfinite(part.values).any(axis=1)
-        columns = _benchmarked(part.rows(usable), settings)
-        if not columns:
-            continue
-        values = np.where(usable[:, None], part.keep(columns).values, np.nan)
-        limits = np.full(values.shape, np.nan)
-        for rows, target, limit, choice in _benchmarks(part, own, usable, columns, settings):
-            limits[rows] = limit
-            notes += [choice.warning] if choice.warning else []
-            for column, value in zip(columns, limit, strict=True):
-                entry = {"target": target, **_what(column), "benchmark": value}
-                tables["benchmarks"].append({**levels, **entry, "reference": choice.description})
-        margins = (values - limits) * direction([column.metric for column in columns])
-        values = np.column_stack([part.design["rating"], values])
-        for rows, attempts in _series(own):
-            who = {**levels, "surgeon": own[rows[0]].surgeon}
-            series = [own[row] for row in rows], attempts, values[rows], margins[rows]
-            for name, entry in _trainee(*series, [RATING, *columns], settings):
-                tables[name].append({**who, **entry})
+        for name, entry in _stratum(part, [by_name[t] for t in part.design["trial"]], settings):
+            tables[name].append({**levels, **entry})
+    notes = [entry["warning"] for entry in tables["notes"] if entry["warning"]]
     if not tables["cohort"]:
         raise Unmeasurable("None of the metrics in [skill] benchmarks was measured.")
     if unordered := sum(trial.order is None for trial in trials):
@@ -88,38 +75,47 @@ def _what(column: Column) -> dict[str, str]:
     return {name: getattr(column, name) for name in _WHAT}
 
 
-def _benchmarked(table: MetricTable, settings: Settings) -> list[Column]:
-    """A metric with no better direction, or that most trials lack, can be no benchmark."""
-    common = np.isfinite(table.values).sum(axis=0) > len(table) / 2
+def _stratum(table: MetricTable, trials: Sequence[Trial], settings: Settings) -> Iterator[Entry]:
+    """Each target has its own benchmarks: the worse edge of its reference's band."""
+    wanted = settings.skill.benchmarks
+    usable = np.array([t.completed for t in trials]) & np.isfinite(table.values[:, 1:]).any(axis=1)
+    common = np.isfinite(table.values[usable]).sum(axis=0) > usable.sum() / 2
     signs = direction([column.metric for column in table.columns])
-    return [
-        column
-        for column, there, sign in zip(table.columns, common, signs, strict=True)
-        if there and sign and column.kind == "all" and column.metric in settings.skill.benchmarks
-    ]
+    signs[0] = -1 if settings.skill.lower_is_better else 1
+    judged = np.array([c.kind == "all" and c.metric in wanted for c in table.columns])
+    judged &= common & (signs != 0)
+    if not judged.any():
+        return
+    shown = np.flatnonzero(judged | (np.arange(len(judged)) == 0))  # the rating always is
+    timed = next(i for i, column in enumerate(table.columns) if column.metric == "duration")
+    columns, signs, judged = [table.columns[i] for i in shown], signs[shown], judged[shown]
+    values = np.where(usable[:, None] | (shown == 0), table.values[:, shown], np.nan)
+    limits, (keys, codes) = np.full(values.shape, np.nan), scenarios_of(trials)
+    for code in np.unique(codes[usable]):
+        rows = np.flatnonzero(usable & (codes == code))
+        own, durations = [trials[row] for row in rows], table.values[rows, timed]
+        choice = choose_reference(own, values[rows, 0], durations, settings)
+        low, high = pd.DataFrame(values[rows[choice.rows]]).quantile(list(BAND)).to_numpy()
+        limits[codes == code] = limit = np.where(signs > 0, low, high)
+        yield "notes", {"warning": choice.warning}
+        for i in np.flatnonzero(judged):
+            entry = {"target": keys[code][1] or "", **_what(columns[i]), "benchmark": limit[i]}
+            yield "benchmarks", {**entry, "reference": choice.description}
+    margins = (values - limits) * signs
+    margins[:, 0] = np.nan_to_num(margins[:, 0]) * judged[0]  # an unrated trial stands on the rest
+    margins[~usable] = np.nan
+    for rows, attempts in _series(trials):
+        own = [trials[row] for row in rows]
+        met = [
+            False if not t.completed or (m < 0).any() else None if np.isnan(m).any() else True
+            for t, m in zip(own, margins[rows], strict=True)
+        ]
+        series = values[rows], dict(zip(columns, signs, strict=True))
+        for name, entry in _trainee(own, attempts, met, *series, settings.skill):
+            yield name, {"surgeon": own[0].surgeon, **entry}
 
 
-def _benchmarks(
-    table: MetricTable,
-    trials: Sequence[Trial],
-    usable: Array,
-    columns: list[Column],
-    settings: Settings,
-) -> Iterator[tuple[Array, str, Array, Any]]:
-    """Each target's trials, name, benchmarks (the worse edge of the band) and reference."""
-    keys, codes = scenarios_of(trials)
-    timed = [c for c in table.columns if c.kind == "all" and c.metric == "duration"]
-    durations, values = table.keep(timed).values[:, 0], table.keep(columns).values
-    for code, (_, target) in enumerate(keys):
-        if len(rows := np.flatnonzero(usable & (codes == code))):
-            own = [trials[row] for row in rows]
-            choice = choose_reference(own, table.design["rating"][rows], durations[rows], settings)
-            low, high = pd.DataFrame(values[rows[choice.rows]]).quantile(list(BAND)).to_numpy()
-            limit = np.where(direction([column.metric for column in columns]) > 0, low, high)
-            yield codes == code, target or "", limit, choice
-
-
-def _series(trials: Sequence[Trial]) -> Iterator[tuple[list[int], Array]]:
+def _series(trials: Sequence[Trial]) -> Iterator[tuple[Array, Array]]:
     """Each surgeon's rows in order, and the number of each attempt."""
     rows: defaultdict[str, list[int]] = defaultdict(list)
     orders = {i: trial.order for i, trial in enumerate(trials) if trial.order is not None}
@@ -130,39 +126,32 @@ def _series(trials: Sequence[Trial]) -> Iterator[tuple[list[int], Array]]:
     counts = len(set(orders.values())) < len(orders) and max(orders.values()) <= _LONGEST
     for surgeon in in_order(rows):
         own = np.array([orders[row] for row in rows[surgeon]])
-        yield rows[surgeon], own - start + 1 if counts else np.arange(1, len(own) + 1)
+        attempts = own - start + 1 if counts else np.arange(1, len(own) + 1)
+        yield np.array(rows[surgeon]), attempts
 
 
 def _trainee(
     trials: Sequence[Trial],
     attempts: Array,
+    met: list[bool | None],
     values: Array,
-    margins: Array,
-    columns: list[Column],
-    settings: Settings,
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Rows for each table. Giving up is a failure; a trial not fully measured is neither."""
-    met = [
-        False if not t.completed or (own < 0).any() else None if np.isnan(own).any() else True
-        for t, own in zip(trials, margins, strict=True)
-    ]
-    sums, verdict = Cusum.of(settings.skill).chart(met)
+    columns: Mapping[Column, int],
+    settings: SkillSettings,
+) -> Iterator[Entry]:
+    """`met` is None for a trial that could not be fully measured. `columns` have their signs."""
+    sums, verdict = Cusum.of(settings).chart(met)
     for i, trial in enumerate(trials):
         which = {"trial": trial.name, "attempt": attempts[i]}
         yield "trials", {**which, "completed": trial.completed, "met": met[i], "cusum": sums[i]}
         for column, value in zip(columns, values[i], strict=True):
             if np.isfinite(value):
                 yield "values", {**which, **_what(column), "value": value}
-    signs = [
-        -1 if settings.skill.lower_is_better else 1,
-        *direction([c.metric for c in columns[1:]]),
-    ]
-    for column, sign, own in zip(columns, signs, values.T, strict=True):
+    for (column, sign), own in zip(columns.items(), values.T, strict=True):
         if curve := learning_curve(attempts, own):
             side = sign * (int(curve.change_low > 0) - int(curve.change_high < 0))
             trend = ("unclear", "improving", "worsening")[side]
             yield "curves", {**_what(column), **curve._asdict(), "trend": trend}
-    run = first_run(met, settings.skill.consecutive)
+    run = first_run(met, settings.consecutive)
     rated = values[np.isfinite(values[:, 0]), 0].tolist() or [np.nan]
     yield "cohort", {
         "group": trials[-1].group or "",
