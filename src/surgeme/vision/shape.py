@@ -10,12 +10,6 @@ from surgeme.core.types import Array
 _STEPS = 8  # chords per output point, to measure length along the spline
 
 
-def arc_length(points: Array) -> Array:
-    """The distance along a line of points (k × d) from the first to each."""
-    steps = points[1:] - points[:-1]
-    return np.concatenate([[0.0], np.sqrt(np.einsum("kd,kd->k", steps, steps)).cumsum()])
-
-
 def resample_shape(points: ArrayLike, count: int = SHAPE_POINTS) -> Array:
     """`count` points evenly spaced on a cubic spline through `points` (k × d), ends included.
 
@@ -28,15 +22,37 @@ def resample_shape(points: ArrayLike, count: int = SHAPE_POINTS) -> Array:
         line = line[np.isfinite(line).all(axis=1)]
     if not len(line):
         return np.full((count, dimensions), np.nan)
-    knots = arc_length(line)
-    distinct = np.concatenate([[True], knots[1:] > knots[:-1]])
-    line, knots = line[distinct], knots[distinct]
-    if len(knots) == 1:
-        return np.repeat(line, count, axis=0)
-    dense = np.arange(count * _STEPS + 1) * (knots[-1] / (count * _STEPS))
-    along = arc_length(_spline(knots, line, dense))
-    even = np.arange(count) * (along[-1] / max(count - 1, 1))
-    return _spline(knots, line, np.interp(even, along, dense))
+    return _evenly(np.ascontiguousarray(line), count)
+
+
+@numba.njit(cache=True, nogil=True)
+def _evenly(line: Array, count: int) -> Array:
+    line, knots = _distinct(line)
+    at = np.empty(count * _STEPS + 1)
+    for k in range(len(at)):
+        at[k] = knots[-1] * k / (len(at) - 1)
+    along, even = _distinct(_spline(knots, line, at))[1], np.zeros(count)
+    k = 0
+    for i in range(1, count if len(knots) > 1 else 0):
+        goal = along[-1] * i / (count - 1)
+        while k < len(along) - 2 and along[k + 1] < goal:
+            k += 1
+        even[i] = (k + (goal - along[k]) / (along[k + 1] - along[k])) * knots[-1] / (len(along) - 1)
+    return _spline(knots, line, even)
+
+
+@numba.njit(cache=True, nogil=True)
+def _distinct(points: Array) -> tuple[Array, Array]:
+    """A line without its repeated points, and the distance along it to each."""
+    line, along, count = points.copy(), np.zeros(len(points)), 1
+    for k in range(1, len(points)):
+        square = 0.0
+        for axis in range(points.shape[1]):
+            square += (points[k, axis] - points[k - 1, axis]) ** 2
+            line[count, axis] = points[k, axis]
+        along[count] = along[count - 1] + np.sqrt(square)
+        count += along[count] > along[count - 1]
+    return line[:count], along[:count]
 
 
 @numba.njit(cache=True, nogil=True)
@@ -46,6 +62,9 @@ def _spline(knots: Array, line: Array, at: Array) -> Array:
     slope, result = np.empty(last + 1), np.empty((len(at), line.shape[1]))
     for axis in range(line.shape[1]):
         y = line[:, axis]
+        if last == 0:
+            result[:, axis] = y[0]
+            continue
         slope[0] = slope[last] = (y[last] - y[0]) / knots[last]
         for i in range(1, last):  # of the parabola through three points
             before, after = knots[i] - knots[i - 1], knots[i + 1] - knots[i]

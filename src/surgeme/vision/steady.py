@@ -24,10 +24,14 @@ class Pose:
     camera: Array  # 3 × 3
     bend: Array | None = None  # 2 × knots × knots: the anatomy's own movement, before the camera's
 
+    @property
+    def still(self) -> bool:
+        return self.camera is _SAME
+
     def to_picture(self, points: Array) -> Array:
         if self.bend is not None:
             points = points + _bumps(points, self.size) @ self.bend.reshape(2, -1).T
-        return points if self.camera is _SAME else transform(self.camera, points)
+        return points if self.still else transform(self.camera, points)
 
     def steady(self, grey: Array, box: Box) -> Array:
         """A part of the later picture, moved back to where it was in the first."""
@@ -37,8 +41,6 @@ class Pose:
             dx, dy = _bump(y, self.size[1]) @ self.bend.astype("f4") @ _bump(x, self.size[0]).T
             source = cv2.perspectiveTransform(cv2.merge([x + dx, y[:, None] + dy]), self.camera)
             return cv2.remap(grey, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-        if self.camera is _SAME:
-            return grey[top:bottom, left:right]
         return cv2.warpPerspective(
             grey,
             self.camera @ [[1, 0, left], [0, 1, top], [0, 0, 1]],
@@ -50,7 +52,7 @@ class Pose:
     def in_view(self) -> Box:
         """The part of the first picture that the later one still shows."""
         w, h = self.size
-        if self.camera is _SAME:
+        if self.still:
             return 0, 0, w, h
         outline = np.array([[0, 0], [w, 0], [w, h], [0, h]])
         x, y = transform(np.linalg.inv(self.camera), outline).round().astype(int).T.tolist()
@@ -62,7 +64,7 @@ class Stabiliser:
 
     def __init__(self, first: Array, mask: Array | None = None) -> None:
         self.size = first.shape[1], first.shape[0]
-        self.pose = self.rest = Pose(self.size, _SAME)
+        self.pose = self._rest = Pose(self.size, _SAME)
         self.gain = 1.0  # the latest picture's contrast, against the first's
         self._patches = Patches(first, mask)
         self._unit = np.array(
@@ -114,7 +116,7 @@ class Stabiliser:
             certainty = self._patches.certainty[found]
             moved = _lengths((seen - points)[found], certainty)
             if _middle(moved) < _STILL * scale / 2:
-                return self.rest, np.count_nonzero(moved < scale) / len(points)
+                return self._rest, np.count_nonzero(moved < scale) / len(points)
             pose, error = self._explain(seen[found], found, pose)
             if _middle(_lengths((seen - guess)[found], certainty)) < 0.7 * scale:
                 break

@@ -7,7 +7,8 @@ import numpy as np
 
 from surgeme.core.types import Array
 from surgeme.vision.tracking.march import march
-from surgeme.vision.tracking.ridges import Sight, compiled, fan, peaks
+from surgeme.vision.tracking.pixels import peaks
+from surgeme.vision.tracking.ridges import Sight, compiled, fan
 
 GAP = 10.0  # wire widths that a march may leap
 SURE = 16.0  # the weight of a curve that is no accident
@@ -22,7 +23,6 @@ def find_curves(sight: Sight, width: float, likely: Array | None = None) -> list
     """
     curves: list[Array] = []
     seeds = peaks(sight, round(width))
-    seeds = seeds[seeds[:, 2] > 1.5 * sight.floor]
     seeds = seeds[np.argsort(-seeds[:, 2])[:200]]
     for waiting in (seeds, seeds[:0] if likely is None else likely):
         for curve in curves:

@@ -74,7 +74,11 @@ def _refine(sight: Sight, x: float, y: float, angle: float, width: float) -> End
         angle = np.arctan2(by - ay, bx - ax)
         ahead = (x - bx) * np.cos(angle) + (y - by) * np.sin(angle)
         x, y = bx + ahead * np.cos(angle), by + ahead * np.sin(angle)
-    drop = (profile[_SPAN - 4] + profile[_SPAN - 5] - profile[_SPAN + 4] - profile[_SPAN + 5]) / 2
+    drop = (
+        1.07
+        * (profile[_SPAN - 3] + profile[_SPAN - 4] - profile[_SPAN + 3] - profile[_SPAN + 4])
+        / 2
+    )
     return End(x, y, angle, width, plateau, drop, 0)
 
 
@@ -104,7 +108,8 @@ def _fall(sight: Sight, profile: Array) -> tuple[float, float]:
             half = 0.5 * max(plateau, sight.floor)
         at = _last_above(profile, half)
     tail = profile[at + 4 : at + 9].mean() if at + 8 < len(profile) else 0.0
-    if tail > max(0.17 * plateau, 1.25 * sight.floor):  # it has only faded, and ends further on
+    abrupt = profile[at - 3] - profile[min(at + 3, 2 * _SPAN)] > 0.55 * plateau
+    if tail > max(0.17 * plateau, 1.25 * sight.floor) and not abrupt:  # it fades, and ends later
         half = min(half, 0.75 * tail)
         at = _last_above(profile, half)
     share = (profile[at] - half) / max(profile[at] - profile[at + 1], 1e-9)

@@ -11,7 +11,6 @@ import numpy as np
 from surgeme.core.types import Array
 
 SHORT, LONG = 4, 7  # places sampled along a ray
-TILE = 24  # px; a seed is sought in each square of this side
 _PITCH = 0.5  # wire widths between the places sampled along a ray
 _TURN = 0.2  # radians between the directions tried
 
@@ -125,38 +124,3 @@ def section(
     end = high - (half - profile[high]) / (profile[high - 1] - profile[high])
     shift = ((start + end) / 2 - middle) * pitch
     return x - shift * dy, y + shift * dx, (end - start) * pitch
-
-
-@compiled
-def peaks(sight: Sight, flank: int) -> Array:
-    """The most line-like pixel of each tile, on every third row: x, y and a rough evidence."""
-    f, b = sight.frame, sight.background
-    rows, columns = f.shape
-    across = columns // TILE + 1
-    best = np.zeros(((rows // TILE + 1) * across, 3))
-    inner = columns - 2 * flank
-    line = np.zeros(across * TILE, np.float32)
-    sign, gain = np.float32(sight.sign), np.float32(sight.gain)
-    doubt = np.float32(min(sight.doubt, 1.0))
-    for y in range(flank, rows - flank, 3):
-        centre, centre0 = f[y, flank:], b[y, flank:]
-        for k in range(2):
-            dx, dy = flank * k, flank * (1 - k)
-            left, left0 = f[y - dy, flank - dx :], b[y - dy, flank - dx :]
-            right, right0 = f[y + dy, flank + dx :], b[y + dy, flank + dx :]
-            for x in range(inner):
-                c, c0 = np.float32(centre[x]), np.float32(centre0[x])
-                p, q = sign * (c - np.float32(left[x])), sign * (c - np.float32(right[x]))
-                p0 = sign * gain * (c0 - np.float32(left0[x]))
-                q0 = sign * gain * (c0 - np.float32(right0[x]))
-                new = min(p - p0, q - q0)
-                found = max(new - doubt * max(abs(p0), abs(q0)), min(new, min(p, q)))
-                line[x] = max(found, line[x] * np.float32(k))
-        for tile in range(across):
-            at = y // TILE * across + tile
-            top = max(best[at, 2], sight.floor)
-            for x in range(tile * TILE, tile * TILE + TILE):
-                if line[x] > top:
-                    top = line[x]
-                    best[at, 0], best[at, 1], best[at, 2] = x + flank, y, top
-    return best

@@ -12,7 +12,7 @@ from surgeme.vision.tracking.ridges import Sight
 from surgeme.vision.tracking.shots import Shot
 from surgeme.vision.tracking.survey import STRICT, Look, survey
 
-_SAMPLES = 11  # frames in a background, at most
+_SAMPLES, _FEWER = 11, 7  # frames in a background
 _PROBES = 4  # of those, the frames that are searched while learning
 
 
@@ -35,7 +35,9 @@ class Scenery:
         last: bool = False,
     ) -> None:
         """Renew the background from these shots."""
-        chosen = _spread([shot for shot in shots if shot.matched] or shots, _SAMPLES)
+        chosen = _spread(
+            [shot for shot in shots if shot.matched] or shots, self._samples_needed(doubt_look)
+        )
         pictures = [shot.whole() for shot in chosen]
         if (sharp := background.sharp(pictures)).any():
             chosen, pictures = (list(compress(items, sharp)) for items in (chosen, pictures))
@@ -69,6 +71,11 @@ class Scenery:
         else:
             self.picture = self._without_wire(self.look, median, samples, relit)
         self.sight = self.look.sight(samples[len(samples) // 2], self.picture)
+
+    def _samples_needed(self, doubt_look: bool) -> int:
+        """Fewer will do once a clear wire is being found, since the last background counts too."""
+        clear = self.look and self.sight and self.look.contrast > 7 * self.sight.floor
+        return _FEWER if clear and not doubt_look else _SAMPLES
 
     def _without_wire(
         self, look: Look, median: Array, samples: list[Array], known: list[Array]

@@ -17,7 +17,7 @@ _SWEEP = 16  # frames between searches of the whole picture
 
 
 class Search:
-    """It looks around the latest curves first, which saves time and changes no result."""
+    """To save time, it looks around the latest curves first."""
 
     def __init__(self, scenery: Scenery) -> None:
         self.scenery = scenery
@@ -49,7 +49,7 @@ class Search:
             return [], []
         known = np.ascontiguousarray(self.scenery.picture[top:bottom, left:right])
         sight = sight._replace(frame=shot.steady(box), background=known, gain=shot.gain)
-        if shot.pose is shot.view.stabiliser.rest and self.scenery.empty is None:
+        if shot.pose.still and self.scenery.empty is None:
             sight = sight._replace(doubt=sight.doubt / 2)  # edges cancel well with a fixed camera
         corner = np.array([left, top, 0.0, 0.0])
         likely = self._latest[0][4::8] - corner if self._latest else None

@@ -11,6 +11,7 @@ from surgeme.core.types import Array
 from surgeme.vision.hints import Hints
 from surgeme.vision.screen import find_screen, monitor_mask, rectifier
 from surgeme.vision.steady import Box, Pose, Stabiliser
+from surgeme.vision.tracking.pixels import smoothed
 
 _PATIENCE = 12  # frames that match nothing, before the view counts as a new one
 SMALLEST = 16  # px along each side of what is searched
@@ -38,8 +39,11 @@ class Shot(NamedTuple):
     def steady(self, box: Box) -> Array:
         """A part of the view as this frame shows it, lightly smoothed."""
         x, y = self.view.bounds[:2]
-        part = self.pose.steady(self.grey, (box[0] + x, box[1] + y, box[2] + x, box[3] + y))
-        return cv2.GaussianBlur(part, (5, 5), 0)
+        box = box[0] + x, box[1] + y, box[2] + x, box[3] + y
+        if self.pose.still:
+            return smoothed(self.grey, *box)
+        part = self.pose.steady(self.grey, box)
+        return smoothed(part, 0, 0, *part.shape[::-1])
 
     def whole(self) -> Array:
         """All of the view, at the contrast of its first frame."""
@@ -61,7 +65,7 @@ class Shot(NamedTuple):
 
     @property
     def to_scene(self) -> Array:
-        if self.pose is self.view.stabiliser.rest:
+        if self.pose.still:
             return self.view.to_scene
         return self.view.to_scene @ np.linalg.inv(self.pose.camera)
 
@@ -69,7 +73,7 @@ class Shot(NamedTuple):
         """Another picture of the scene that this shot, the first of its view, shows."""
         stabiliser = Stabiliser(self.grey)
         matched = stabiliser.follow(grey) or stabiliser.blind
-        return Shot(-1, grey, self.view, stabiliser.pose, stabiliser.gain, matched)
+        return Shot(-1, grey.copy(), self.view, stabiliser.pose, stabiliser.gain, matched)
 
 
 class Camera:

@@ -35,7 +35,7 @@ def describe(sight: Sight, curve: Array, width: float, contrast: float) -> Sight
     for facing in (curve[::-1].copy(), curve):
         end = locate_end(sight, facing)
         margin = min(end.x, end.y, columns - 1 - end.x, rows - 1 - end.y)
-        fine, broad = disturbance(sight, end, max(width, 3.0), facing)
+        fine, broad = disturbance(sight, end, max(width, 3.0), facing) if margin > 1 else (0, 0)
         disturbed = fine / contrast, broad / contrast
         ends.append(end)
         traits.append((end.width, end.contrast / sight.floor, end.sharpness, *disturbed, margin))

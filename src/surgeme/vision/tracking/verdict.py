@@ -51,7 +51,7 @@ def _covered(chosen: Options) -> Array:
     tips = chosen.outline[:, -1]
     steps = np.linalg.norm(np.diff(tips, axis=0, prepend=tips[:1], append=tips[-1:]), axis=1)
     for start, end in runs(covered | (broad > 0.8) | ((fine > 0.9) & soft)):
-        if max(broad[start:end].max(), fine[start:end].max()) > 1:
+        if max(broad[start:end].max(), fine[start:end].max()) > 1 + 0.6 / (end - start):
             beside = steps[[max(start - 1, 0), min(end + 1, len(tips))]]
             sudden = steps[[start, end]] > 2 * np.median(tip.width) + 2 * beside
             covered[start:end] |= sudden.any() or soft[start:end].mean() > 0.5

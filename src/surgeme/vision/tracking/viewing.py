@@ -71,7 +71,7 @@ class Viewing:
         for number, frame in enumerate(frames):
             self._time.append(frame.time)
             self._seen.append(None)
-            yield self._camera.shoot(number, np.array(frame.grey))
+            yield self._camera.shoot(number, frame.grey.copy())
 
     def _scenery_for(self, opening: Shot) -> Scenery:
         hints, empty, entry = self._hints, None, None
