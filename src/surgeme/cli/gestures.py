@@ -90,12 +90,15 @@ def train(
             neighbours=neighbours, step=step, dimensions=dimensions, settings=settings, jobs=jobs,
             scheduler=scheduler, progress=progress,
         )  # fmt: skip
+    recogniser = trained.recogniser
+    read = [str(source) for source in recogniser.inputs]
     if json:
         facts = {key: value for key, value in vars(trained).items() if key != "recogniser"}
-        show_json({"model": out, "method": trained.recogniser.method, **facts})
+        show_json({"model": out, "method": recogniser.method, "channels": read, **facts})
     else:
         gestures, trials = listed(trained.gestures, 20), counted(len(trained.trials), "trial")
-        say(f"Learned {gestures} from {trials}.", f"Model: {out}")
+        say(f"Learned {gestures} from {trials}.")
+        say(*[f"It reads {listed(read, 20)}."] * bool(read), f"Model: {out}")
     remark(*trained.notes)
     exit_if_failed(trained.failed)
 

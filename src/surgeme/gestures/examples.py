@@ -17,7 +17,9 @@ _WORLD_TURN, _TOOL_TURN = 0.3, 0.2
 _PACE, _GAIN = 0.25, 0.2
 _SHIFT, _SHIFTS = 0.35, {RATE: 0.0, LEVEL: 0.6}
 _SILENCED = 0.05  # the share of features that are missing from a stretch
-_SPLICED = 0.35  # the share of stretches that jump, so that no order of gestures is relied on
+#: The chance at each step of a jump to another place, so that no order of gestures is relied on.
+#: It rises from the first to the second where the labels show too few changes to prove an order.
+_JUMPS, _MOST_JUMPS, _FEW_CHANGES = 0.004, 0.03, 60
 
 
 class Examples:
@@ -30,6 +32,10 @@ class Examples:
         self.rows, self.codes = np.concatenate(trials), np.concatenate(codes)
         self.labelled = np.flatnonzero(self.codes >= 0)
         self.kinds = column_kinds(scaler.blocks)
+        # A few trials cannot show how much trials differ, so that much more is assumed.
+        self.doubt = 1 + 1 / len(trials)
+        changes = sum(np.count_nonzero(np.diff(own[own >= 0])) for own in codes)
+        self.jumps = max(_JUMPS, _MOST_JUMPS * _FEW_CHANGES / max(changes, _FEW_CHANGES))
 
     def draw(self, rng: np.random.Generator, count: int, steps: int) -> tuple[Array, Array]:
         """Stretches, each disturbed in its own way: count × steps × features, and their codes.
@@ -38,9 +44,8 @@ class Examples:
         """
         pace = np.exp(rng.normal(0, _PACE, (count, 1)))
         along = PHASES * pace * (np.arange(steps) - steps // 2)
-        middles = rng.choice(self.labelled, (count, 2))
-        cut = rng.integers(0, steps, (count, 1)) * (rng.random((count, 1)) < _SPLICED)
-        middle = np.where(np.arange(steps) < cut, middles[:, :1], middles[:, 1:])
+        piece = (rng.random((count, steps)) < self.jumps).cumsum(axis=1)
+        middle = np.take_along_axis(rng.choice(self.labelled, (count, steps + 1)), piece, axis=1)
         at = np.rint(middle + along).astype(int) % len(self.rows)
         rows = self.rows[at]
         self._turn(rows, rng)
@@ -68,4 +73,4 @@ class Examples:
         gain = gain.repeat(widths, axis=1) * np.where(np.equal(self.kinds, RATE), np.sqrt(pace), 1)
         shift = rng.normal(0, [_SHIFTS.get(kind, _SHIFT) for kind in self.kinds], gain.shape)
         rows *= gain[:, None].astype(np.float32)
-        rows += shift[:, None].astype(np.float32)
+        rows += self.doubt * shift[:, None].astype(np.float32)

@@ -10,6 +10,7 @@ from surgeme.core.types import Array
 from surgeme.gestures.labels import runs
 
 _UNSEEN = 0.3  # every change of gesture counts as seen this often, so none is forbidden
+_FREE = 0.1  # the share of changes that go anywhere, however fixed the order was in training
 _EVIDENCE = 0.5  # neighbouring frames say much the same, so each counts for less than one
 _FAIRNESS = 0.3  # how much of a common gesture's head start is taken back
 
@@ -28,8 +29,10 @@ class Grammar(NamedTuple):
             np.add.at(frames, order, ends - starts)
             np.add.at(visits, order, 1)
         np.fill_diagonal(changes, 0)
+        follows = (1 - _FREE) * changes / changes.sum(axis=1, keepdims=True)
+        follows += _FREE * (1 - np.eye(classes)) / (classes - 1)
         leave = np.minimum(visits / frames, 0.5)
-        moves = np.diag(1 - leave) + leave[:, None] * changes / changes.sum(axis=1, keepdims=True)
+        moves = np.diag(1 - leave) + leave[:, None] * follows
         return cls(np.log(moves), np.log(frames / frames.sum()))
 
     def decode(self, log_beliefs: Array) -> Array:

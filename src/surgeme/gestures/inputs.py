@@ -15,6 +15,8 @@ from surgeme.core.units import UNKNOWN
 BOOKKEEPING = frozenset(
     {"confidence", "error", "quality", "status", "frame", "manual", "likelihood"}
 )
+#: Channels that would give the answer away.
+_ANSWERS = frozenset({"label", "labels", "gesture", "action", "stage", "class", "surgeme"})
 _NEED_A_UNIT = ("position", "force", "torque")
 
 
@@ -60,7 +62,7 @@ def shared_inputs(recordings: Sequence[Recording], wanted: Sequence[str] = ()) -
         i
         for i in inputs
         if i.role != "reference"
-        and i.channel not in BOOKKEEPING
+        and i.channel not in BOOKKEEPING | _ANSWERS
         and all(_counterpart(i, inputs, offer) for offer in offers)
     ]
     if not shared:

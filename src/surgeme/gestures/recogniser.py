@@ -11,6 +11,7 @@ from surgeme.core.recording import Recording
 from surgeme.core.segments import Segments
 from surgeme.core.settings.gestures import GestureSettings
 from surgeme.core.types import Progress
+from surgeme.gestures.inputs import Input
 
 if TYPE_CHECKING:
     from surgeme.gestures.streaming import GestureStream
@@ -63,6 +64,11 @@ class Recogniser(ABC):
     @abstractmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         """The recogniser that gave this `state()`."""
+
+    @property
+    def inputs(self) -> list[Input]:
+        """The channels that the trained model reads, if it chose them itself."""
+        return []
 
     def train(
         self, recordings: Sequence[Recording], groups: Sequence[str] | None, progress: Progress

@@ -17,10 +17,10 @@ _BATCH = 16
 _ROUND = 10  # batches that are drawn at once
 _SMOOTHING = 0.05
 _DECAY = 0.05
-#: How loudly each kind of feature speaks. A recipe says how loudly an orientation does.
+#: How loudly each kind of feature speaks; for axes and rates, see `_Pupil`.
 _EMPHASIS = {
     features.GRIP: 2.0, features.LOAD: 2.0, features.LEVEL: 1.0, features.PLACE: 1.0,
-    features.RATE: 0.6, features.SIZE: 0.7, features.UNUSED: 0.0,
+    features.SIZE: 0.7, features.UNUSED: 0.0,
 }  # fmt: skip
 
 
@@ -72,7 +72,8 @@ class _Pupil:
         self, examples: Examples, recipe: Recipe, causal: bool, total: int, rng: np.random.Generator
     ) -> None:
         self.examples, self.recipe, self.total, self.rng = examples, recipe, total, rng
-        self.emphasis = np.float32([_EMPHASIS.get(kind, recipe.axes) for kind in examples.kinds])
+        loudness = _EMPHASIS | {features.AXIS: recipe.axes, features.RATE: 0.6 / examples.doubt}
+        self.emphasis = np.array([loudness[kind] for kind in examples.kinds], np.float32)
         self.network = new_network(len(examples.kinds), recipe.units, examples.classes, causal, rng)
         self.momenta = [np.zeros_like(weights) for weights in self.network]
         self.powers = [np.zeros_like(weights) for weights in self.network]

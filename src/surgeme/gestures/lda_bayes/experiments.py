@@ -13,7 +13,7 @@ from surgeme.core.settings.gestures import GestureSettings
 from surgeme.core.study import Trial
 from surgeme.core.types import Array, Mapper, Progress, silent
 from surgeme.gestures.lda_bayes.corpus import Context, Corpus
-from surgeme.gestures.lda_bayes.discriminant import Gaussians, Moments, Projection
+from surgeme.gestures.lda_bayes.discriminant import Gaussians, Projection
 from surgeme.gestures.lda_bayes.features import RATE
 from surgeme.gestures.scoring import accuracy, average
 from surgeme.gestures.splits import Fold, folds
@@ -100,7 +100,7 @@ def _rates(
         sharing[tuple(sorted(fold.train + fold.test))].append(fold)
     rates = []
     for trials, own in sharing.items():
-        total: Moments = corpus.moments(trials, context)
+        total = corpus.moments(trials, context)
         for fold in own:
             projection = Projection.fit(total - corpus.moments(fold.test, context), ridge)
             points, codes = corpus.projected(fold.train, context, projection)

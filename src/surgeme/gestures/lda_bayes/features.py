@@ -8,6 +8,7 @@ import numpy as np
 from surgeme.core.errors import InputError
 from surgeme.core.recording import Recording
 from surgeme.core.types import Array
+from surgeme.gestures.features import DERIVED_FROM
 from surgeme.gestures.frames import ROUNDING, sample
 from surgeme.gestures.inputs import Input, Series, read_inputs, shared_inputs
 from surgeme.signals import rotations
@@ -27,21 +28,20 @@ class Frames(NamedTuple):
 
 
 def paper_inputs(recordings: Sequence[Recording], wanted: Sequence[str]) -> list[Input]:
-    """Every shared channel. A position is read only to give a velocity that was not recorded."""
+    """Every shared channel. A pose is read only to give a velocity that was not recorded."""
     inputs = shared_inputs(recordings, wanted)
-    moving = {i.stream for i in inputs if i.channel == "velocity"}
-    return [i for i in inputs if i.channel != "position" or i.stream not in moving]
+    recorded = {(i.stream, DERIVED_FROM.get(i.channel)) for i in inputs}
+    return [i for i in inputs if (i.stream, i.channel) not in recorded]
 
 
 def paper_frames(inputs: Sequence[Input], recording: Recording) -> Frames:
-    """Velocities, orientations (for the paper's joint angles), grippers and other channels."""
+    """Like the paper, velocities but no Cartesian position or rotation matrix."""
     first, last = recording.extent
     time = first + np.arange(int((last - first + ROUNDING) * RATE) + 1) / RATE
-    spinning = {i.stream for i in inputs if i.channel == "angular_velocity"}
     parts = [
         part
         for i, series in zip(inputs, read_inputs(inputs, recording), strict=True)
-        for part in _parts(i.channel, series, time, i.stream in spinning)
+        for part in _parts(i.channel, series, time)
     ]
     return Frames(time, np.concatenate(parts, axis=1))
 
@@ -67,12 +67,11 @@ def stack(rows: Array, neighbours: int, step: int) -> Array:
     return np.concatenate([head, rows, tail])[at].reshape(len(rows), -1)
 
 
-def _parts(channel: str, series: Series, time: Array, spin_is_recorded: bool) -> list[Array]:
+def _parts(channel: str, series: Series, time: Array) -> list[Array]:
     turning = channel == "orientation"
     before, now, after = (sample(series, time + lag / RATE, turning) for lag in (-0.5, 0, 0.5))
     if turning:
-        axes = rotations.to_matrix(now).reshape(len(time), 9)
         turn = rotations.to_rotation_vector(rotations.multiply(after, rotations.inverse(before)))
-        return [axes] if spin_is_recorded else [axes, turn * RATE]
+        return [turn * RATE]
     change = (after - before) * RATE
     return {"position": [change], "gripper": [now, change]}.get(channel, [now])

@@ -34,6 +34,10 @@ class LdaBayes(Recogniser):
         own = settings.lda_bayes
         return cls(own.neighbours, own.step, own.dimensions, own.ridge, settings.channels)
 
+    @property
+    def inputs(self) -> list[Input]:
+        return self.inputs_
+
     def fit(self, recordings: Sequence[Recording], groups: Sequence[str] | None = None) -> Self:
         corpus, context = Corpus(recordings, self.channels), (self.neighbours, self.step)
         self.labels_, self.inputs_ = corpus.labels, corpus.inputs

@@ -62,7 +62,7 @@ def grid_figure(rows: Sequence[Mapping[str, Any]]) -> Figure:
             means = np.array([average(cell) for cell in cells.values()], dtype=float)
             axes.plot(means, "o-", color=key[name], markersize=3)
         axes.set_xticks(range(len(cells)), list(cells))
-        axes.set(xlabel=title, ylabel="Recognition rate (%)")
+        axes.set(xlim=(-0.5, len(cells) - 0.5), xlabel=title, ylabel="Recognition rate (%)")
     style.legend(figure, key)
     return figure
 
