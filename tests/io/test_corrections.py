@@ -49,6 +49,8 @@ def test_a_workbook_is_corrected_without_being_changed(tmp_path):
     a, b = read_study(tmp_path).trials
     assert (b.surgeon, b.problem, b.rating, b.ratings) == ("Ann", None, None, {"kl": 7})
     assert (a.settings.force.offset, b.settings.force.offset) == (None, -0.5)
+    correct(tmp_path, "b", reset=["rating"])
+    assert read_study(tmp_path).trials[1].rating == 4
     assert contents(tmp_path) == before
 
 

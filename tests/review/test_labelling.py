@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 import surgeme
 from surgeme.api.review import correct, least_certain
+from surgeme.api.segment import segment
 from surgeme.io.labels import read_labels
 from surgeme.io.study import read_study
 from surgeme.simulate.suturing_study import write_study
@@ -13,7 +14,7 @@ SECOND = " Shift+ArrowRight" * 2  # at 20 Hz
 
 def stored(folder, column="labels", trial=0):
     path = read_study(folder).trials[trial].files.get(column)
-    return [segment[:3] for segment in read_labels(path)] if path else []
+    return [own[:3] for own in read_labels(path)] if path else []
 
 
 def test_labels_can_be_undone_after_the_server_is_killed(reaches, launch, visit):
@@ -106,5 +107,5 @@ def test_suggestions_count_only_once_accepted(tmp_path, serve, visit):
     tab.press("Home n")
     tab.answer("opening")
     tab.saved()
-    first = surgeme.segment(trials[row].files["motion"]).boundaries[0]
+    first = segment(trials[row].files["motion"]).boundaries[0]
     assert stored(tmp_path, "stages", row) == [(0, pytest.approx(first), "opening")]

@@ -4,6 +4,7 @@ The web app itself starts with `surgeme.review.serve`.
 """
 
 import json
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,15 +39,18 @@ def correction_rows(study: PathArg) -> list[dict[str, Any]]:
     ]
 
 
-def correct(study: PathArg, trial: str, **marks: Any) -> None:
+def correct(study: PathArg, trial: str, *, reset: Iterable[str] = (), **marks: Any) -> None:
     """Set marks on a trial as one edit, as in `rating=21` or `points={40: (212.5, 96)}`.
 
     Each takes the place of the trial's whole value for that key. A `lumen` may be an array.
+    The keys in `reset` lose their marks, so that the study's own files count again.
     """
     if isinstance(marks.get("lumen"), np.ndarray):
         marks["lumen"] = mask_mark(marks["lumen"].astype(bool))
     values = {(trial, key): value for key, value in marks.items()}
-    _editor(study).edit(Editor.page(trial), f"Set {', '.join(marks)}", values)
+    cleared = [(trial, key) for key in ([reset] if isinstance(reset, str) else reset)]
+    title = f"Set {', '.join(key for _, key in (*values, *cleared))}"
+    _editor(study).edit(Editor.page(trial), title, values, cleared)
 
 
 def undo(study: PathArg, trial: str, *, redo: bool = False) -> str | None:

@@ -1,16 +1,18 @@
 """Help with labelling: learn from the trials that have labels, and suggest the rest."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from surgeme.core.errors import InputError
-from surgeme.core.recording import Recording
 from surgeme.core.segments import Segments
 from surgeme.core.study import Study, Trial
 from surgeme.core.types import Progress, silent
+from surgeme.gestures.labels import gestures_of
 from surgeme.gestures.recogniser import make_recogniser
 from surgeme.pipeline.cache import NO_CACHE, Cache
+from surgeme.pipeline.gestures_study import load_labelled
 from surgeme.pipeline.load import load_trial
 
 #: The column of the trials sheet whose labels are meant.
@@ -21,7 +23,6 @@ KINDS = {"labels": "gesture", "stages": "stage"}
 class Suggestions(NamedTuple):
     segments: Mapping[str, Segments]  # by trial, with confidences
     learned_from: list[str]
-    failed: Mapping[str, str]  # the reason, by trial
 
     @property
     def certainty(self) -> dict[str, float]:
@@ -38,36 +39,31 @@ def suggest_labels(
     study: Study, column: Column = "labels", cache: Cache = NO_CACHE, progress: Progress = silent
 ) -> Suggestions:
     """Train the quick recogniser on what people labelled, never on earlier predictions."""
-    failed: dict[str, str] = {}
-
-    def load(trial: Trial) -> Recording | None:
-        try:  # a trial can be labelled before its surgeon is known
-            return load_trial(replace(trial, problem=None), cache, progress)
-        except (InputError, OSError) as error:
-            failed[trial.name] = str(error)
-            return None
-
-    taught: dict[str, Recording] = {}
-    labelled = [t for t in study.trials if column in t.files or (t.action and column == "labels")]
-    for done, trial in enumerate(labelled):
-        progress("Reading labelled trials", done, len(labelled))
-        if recording := load(trial):
-            own = Segments(s for s in recording.segments[KINDS[column]] if s.confidence is None)
-            if own.labels:
-                taught[trial.name] = recording.with_segments("gesture", own)
+    trials = [_prepared(trial, column) for trial in study.trials]
+    if not any("labels" in trial.files or trial.action for trial in trials):
+        raise InputError(f"No trial has {KINDS[column]}s to learn from. Label one first.")
+    labelled = load_labelled(replace(study, trials=tuple(trials)), cache=cache, progress=progress)
+    pairs = zip(labelled.trials, labelled.recordings, strict=True)
+    taught = {trial.name: own for trial, own in pairs if not gestures_of(own).predicted}
     if not taught:
-        cause = "".join(f" {name}: {why}" for name, why in list(failed.items())[:1])
-        raise InputError(f"No trial has {column} to learn from. Label one first.{cause}")
+        raise InputError("The study's labels are all predictions. Accept or mend some first.")
     progress("Training", 0, None)
     recogniser = make_recogniser(study.settings.gestures.model_copy(update={"effort": "quick"}))
-    surgeons = {trial.name: trial.surgeon or trial.name for trial in labelled}
+    surgeons = {trial.name: trial.surgeon or trial.name for trial in trials}
     recogniser.fit(list(taught.values()), [surgeons[name] for name in taught])
     segments = {}
-    for done, trial in enumerate(study.trials):
-        progress("Suggesting labels", done, len(study.trials))
-        if not trial.action and (recording := taught.get(trial.name) or load(trial)):
-            try:
+    for done, trial in enumerate(trials):
+        progress("Suggesting labels", done, len(trials))
+        with suppress(InputError, OSError):  # a trial that cannot be read gets no suggestion
+            if not trial.action:
+                recording = taught.get(trial.name) or load_trial(trial, cache, progress)
                 segments[trial.name] = recogniser.predict(recording)
-            except InputError as error:
-                failed[trial.name] = str(error)
-    return Suggestions(segments, list(taught), failed)
+    return Suggestions(segments, list(taught))
+
+
+def _prepared(trial: Trial, column: Column) -> Trial:
+    """Stages are learned as if they were gestures. No surgeon need be known yet."""
+    files = {key: path for key, path in trial.files.items() if key not in KINDS}
+    files |= {"labels": trial.files[column]} if column in trial.files else {}
+    action = trial.action if column == "labels" else None
+    return replace(trial, files=files, action=action, problem=None)

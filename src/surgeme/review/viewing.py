@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from surgeme.core.errors import InputError
 from surgeme.core.recording import Recording
@@ -15,18 +17,20 @@ from surgeme.core.study import Trial
 from surgeme.core.track import Track
 from surgeme.core.types import Progress
 from surgeme.io.settings import named_files
+
+# Not on first use: two threads that import PyAV at once each find it half made.
+from surgeme.io.video.seek import FrameReader
 from surgeme.metrics.measure import prepare
 from surgeme.pipeline.cache import Cache
 from surgeme.pipeline.load import load_trial
 from surgeme.pipeline.results import Trace, TrialResult
 from surgeme.pipeline.summaries import trace
+from surgeme.pipeline.video import open_trial_video, track_trial
 from surgeme.review.jobs import PATIENCE, Job
 from surgeme.review.measured import measured
 
-if TYPE_CHECKING:
-    from surgeme.io.video.seek import FrameReader
-
 _EVERY_SAMPLE = 2**62
+_SAME_TIME = 1e-6  # seconds
 _versions = count(1)
 
 
@@ -97,20 +101,25 @@ class Viewing:
             raise InputError(error)
         return self.loaded
 
-    def reader(self, track: Track | None) -> "FrameReader":
+    def reader(self, track: Track | None) -> FrameReader:
         """It numbers frames as `track` does; with none, by the rate in the video's header."""
-        from surgeme.io.video.seek import FrameReader
-        from surgeme.pipeline.video import open_trial_video
-
         if "video" not in self.trial.files:
             raise InputError("This trial has no video.")
-        numbering = (self._source, track and len(track))
         with self._opening:
-            if self._reader is None or self._reader[0] != numbering:
+            if self._reader is None or not self._fits(track):
                 self._close_reader()
                 times = None if track is None else track.time
-                self._reader = numbering, FrameReader(open_trial_video(self.trial), times)
+                self._reader = self._source, FrameReader(open_trial_video(self.trial), times)
             return self._reader[1]
+
+    def _fits(self, track: Track | None) -> bool:
+        """At a steady rate the header's numbering is the track's, so the frames that were made
+        ready during tracking still serve."""
+        assert self._reader
+        source, reader = self._reader
+        if source != self._source or track is None:
+            return source == self._source
+        return len(track) == len(reader) and np.abs(track.time - reader.times).max() < _SAME_TIME
 
     def close(self) -> None:
         self.job.cancel()
@@ -139,8 +148,6 @@ class Viewing:
         if known and not known.error:
             publish(result=known)
         if "video" in trial.files and not trial.settings.video.view_only:
-            from surgeme.pipeline.video import track_trial
-
             try:
                 publish(track=track_trial(trial, self._cache, progress))
             except InputError:

@@ -18,6 +18,7 @@ from surgeme.io.export import to_json
 from surgeme.metrics.registry import catalogue
 from surgeme.pipeline.cache import fingerprint
 from surgeme.pipeline.results import TrialResult
+from surgeme.pipeline.video import open_trial_video
 from surgeme.review.editable import editable
 from surgeme.review.plots import between, doubtful_runs, frame_data, trace_data
 from surgeme.review.routes.replies import Space, reply
@@ -114,8 +115,6 @@ def alike(space: Space, id: str) -> Response:
 
 
 def _size(trial: Trial) -> tuple[int, int] | None:
-    from surgeme.pipeline.video import open_trial_video
-
     with suppress(InputError):
         return open_trial_video(trial).size if "video" in trial.files else None
     return None

@@ -72,11 +72,22 @@ export function field(label, properties, help) {
 }
 
 export function choices(id, words) {
-  return h("datalist", { id }, [...words].map((value) => h("option", { value })));
+  return h(
+    "datalist",
+    { id },
+    [...words].map((value) => h("option", { value })),
+  );
 }
 
 export function progressBar(job) {
   const bar = h("progress", job.total ? { max: job.total, value: job.done } : {});
-  const count = job.total ? ` ${job.done.toLocaleString("en")} of ${job.total.toLocaleString("en")}` : "…";
-  return h("span.working", {}, bar, job.cancelling ? "Stopping after the work in hand…" : job.task + count);
+  const count = job.total
+    ? ` ${job.done.toLocaleString("en")} of ${job.total.toLocaleString("en")}`
+    : "…";
+  return h(
+    "span.working",
+    {},
+    bar,
+    job.cancelling ? "Stopping after the work in hand…" : job.task + count,
+  );
 }

@@ -21,7 +21,13 @@ export class Edits {
     Object.assign(this, { page, path, signal, show, saved });
     this.keys = [
       { key: "Mod+z", does: "Undo", run: () => this.step("undo"), typing: true },
-      { key: "Mod+Shift+z", also: "Mod+y", does: "Redo", run: () => this.step("redo"), typing: true },
+      {
+        key: "Mod+Shift+z",
+        also: "Mod+y",
+        does: "Redo",
+        run: () => this.step("redo"),
+        typing: true,
+      },
     ];
     this.#showHistory({});
     status("");
@@ -45,9 +51,14 @@ export class Edits {
   }
 
   step(way) {
-    return this.#send(`history/${way}`, {}, () => this.load(), ({ title }) => {
-      toast(title ? `${way === "undo" ? "Undone" : "Redone"}: ${title}` : `Nothing to ${way}`);
-    });
+    return this.#send(
+      `history/${way}`,
+      {},
+      () => this.load(),
+      ({ title }) => {
+        toast(title ? `${way === "undo" ? "Undone" : "Redone"}: ${title}` : `Nothing to ${way}`);
+      },
+    );
   }
 
   #send(path, body, after, answered) {
@@ -81,7 +92,10 @@ export class Edits {
   }
 
   #showHistory(history) {
-    for (const [way, word] of [["undo", "Undo"], ["redo", "Redo"]]) {
+    for (const [way, word] of [
+      ["undo", "Undo"],
+      ["redo", "Redo"],
+    ]) {
       byId(way).disabled = !history[way];
       byId(way).title = history[way] ? `${word}: ${history[way]}` : "";
     }

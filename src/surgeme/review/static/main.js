@@ -26,7 +26,10 @@ async function route() {
   } catch (error) {
     if (signal.aborted) return;
     const again = h("button", { onclick: route }, "Try again");
-    fill(main, h("div.empty", {}, h("h1", {}, "This cannot be opened"), h("p", {}, error.message), again));
+    fill(
+      main,
+      h("div.empty", {}, h("h1", {}, "This cannot be opened"), h("p", {}, error.message), again),
+    );
   }
 }
 

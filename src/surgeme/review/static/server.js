@@ -9,7 +9,9 @@ export async function request(path, options = {}) {
     response = await fetch(`api/${path}`, options);
   } catch (error) {
     if (error.name === "AbortError") throw error;
-    throw new Refusal("Surgeme has stopped. Start “surgeme review” again, and open its new address.");
+    throw new Refusal(
+      "Surgeme has stopped. Start “surgeme review” again, and open its new address.",
+    );
   }
   if (response.ok) return response;
   const json = response.headers.get("Content-Type") === "application/json";

@@ -1,6 +1,7 @@
 // Numbers, times and names as people read and type them.
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 export const tidy = (name) => name.trim().replace(/\s+/g, " ").normalize();
 export const natural = new Intl.Collator("en", { numeric: true }).compare;
@@ -12,7 +13,10 @@ export function number(value) {
     const [mantissa, power] = value.toExponential(2).split(/e\+?/);
     return `${mantissa}×10${power.replace(/./g, (sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign] ?? "⁻")}`;
   }
-  return value.toLocaleString("en", size >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
+  return value.toLocaleString(
+    "en",
+    size >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 },
+  );
 }
 
 /** As 1:05.20, or 1:02:05 past an hour. */

@@ -8,7 +8,17 @@ import { counted } from "../words.js";
 import { Analysis } from "./analysis.js";
 import { Table } from "./table.js";
 
-const FILES = ["video", "motion", "force", "master", "labels", "stages", "lumen", "points", "shapes"];
+const FILES = [
+  "video",
+  "motion",
+  "force",
+  "master",
+  "labels",
+  "stages",
+  "lumen",
+  "points",
+  "shapes",
+];
 
 export async function studyPage(main, signal) {
   const heading = h("div.heading");
@@ -43,13 +53,28 @@ export async function studyPage(main, signal) {
     const facts = [counted(used.length, "trial"), counted(distinct("surgeon"), "surgeon")];
     if (distinct("group")) facts.push(counted(distinct("group"), "group"));
     const unnamed = used.filter((trial) => !trial.surgeon).length;
-    const notes = () => ask("Notes on this study", study.notes.map((note) => h("p", {}, note)), null);
+    const notes = () =>
+      ask(
+        "Notes on this study",
+        study.notes.map((note) => h("p", {}, note)),
+        null,
+      );
     fill(
       heading,
       h("h1", { title: study.folder }, study.name),
-      h("p.muted", {}, facts.join(" · "),
-        study.notes.length > 0 && [" · ", h("button.link", { onclick: notes }, counted(study.notes.length, "note"))],
-        unnamed > 0 && [" · ", h("span.caution", {}, `Fill in the surgeon of ${counted(unnamed, "trial")}`)]),
+      h(
+        "p.muted",
+        {},
+        facts.join(" · "),
+        study.notes.length > 0 && [
+          " · ",
+          h("button.link", { onclick: notes }, counted(study.notes.length, "note")),
+        ],
+        unnamed > 0 && [
+          " · ",
+          h("span.caution", {}, `Fill in the surgeon of ${counted(unnamed, "trial")}`),
+        ],
+      ),
     );
   }
 
@@ -74,16 +99,27 @@ function welcome(main, study, edits, signal) {
   }
 
   const step = (title, words) => h("li", {}, h("strong", {}, title), words);
-  fill(main, h("div.empty", {},
-    h("h1", {}, "Start a study in this folder"),
-    h("p.path", {}, study.folder),
-    h("ol.steps", {},
-      step("Find the recordings", "Videos, motion files and force logs are paired into trials."),
-      step("Say whose they are", "Fill in each trial’s surgeon, and a group or rating if you have one."),
-      step("Run the analysis", "You get a report, and a feedback sheet for each trial.")),
-    action,
-    h("p.muted", {}, "Your recordings are never changed, and nothing leaves this computer."),
-  ));
+  fill(
+    main,
+    h(
+      "div.empty",
+      {},
+      h("h1", {}, "Start a study in this folder"),
+      h("p.path", {}, study.folder),
+      h(
+        "ol.steps",
+        {},
+        step("Find the recordings", "Videos, motion files and force logs are paired into trials."),
+        step(
+          "Say whose they are",
+          "Fill in each trial’s surgeon, and a group or rating if you have one.",
+        ),
+        step("Run the analysis", "You get a report, and a feedback sheet for each trial."),
+      ),
+      action,
+      h("p.muted", {}, "Your recordings are never changed, and nothing leaves this computer."),
+    ),
+  );
 }
 
 async function addRecordings(edits) {
@@ -91,13 +127,25 @@ async function addRecordings(edits) {
   const rows = await get("unlisted", edits.signal);
   if (!rows.length) return toast("Every recording in the folder is already listed.");
   const boxes = rows.map((row, i) =>
-    h("label.check", {}, h("input", { type: "checkbox", name: "row", value: i, checked: true }), row.trial));
-  const form = await ask(`Found ${counted(rows.length, "new trial")}`, h("div.list", {}, boxes), "Add");
+    h(
+      "label.check",
+      {},
+      h("input", { type: "checkbox", name: "row", value: i, checked: true }),
+      row.trial,
+    ),
+  );
+  const form = await ask(
+    `Found ${counted(rows.length, "new trial")}`,
+    h("div.list", {}, boxes),
+    "Add",
+  );
   const chosen = form?.getAll("row").map((i) => rows[i]) ?? [];
   if (!chosen.length) return;
   const changes = chosen.flatMap((row) => {
     const files = Object.fromEntries(FILES.filter((key) => row[key]).map((key) => [key, row[key]]));
-    const guesses = ["surgeon", "group", "order"].filter((key) => row[key]).map((key) => [key, row[key]]);
+    const guesses = ["surgeon", "group", "order"]
+      .filter((key) => row[key])
+      .map((key) => [key, row[key]]);
     return [["added", files], ...guesses].map(([key, value]) => ({ new: row.trial, key, value }));
   });
   if (await edits.commit(`Add ${counted(chosen.length, "trial")}`, changes)) await edits.load();

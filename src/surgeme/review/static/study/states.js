@@ -8,7 +8,9 @@ const TONES = { measured: "good", failed: "bad", "file missing": "bad", "needs a
 /** Rounded down, so that only a whole recording is called 100% seen. */
 export function qualityWords({ duration, rate, observed, gaps }) {
   const seen = `${Math.floor(observed * 100 + 1e-6)}% seen`;
-  return [clock(duration, 0), rate && `${number(rate)} Hz`, seen, gaps && counted(gaps, "gap")].filter(Boolean).join(" · ");
+  return [clock(duration, 0), rate && `${number(rate)} Hz`, seen, gaps && counted(gaps, "gap")]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** The contents of the columns State, Data quality and Feedback. */
@@ -19,8 +21,15 @@ export function stateCells(trial, { state, reason, quality }, report) {
     h(`span.pill.${TONES[state] ?? ""}`, {}, capital(state)),
     broken
       ? h("span.error", { title: reason }, reason)
-      : quality && h(quality.poor ? "span.caution" : "span", { title: notes.join("\n") },
-        qualityWords(quality), notes.length > 0 && ` · ${counted(notes.length, "note")}`),
-    report && state === "measured" && h("a", { href: `feedback/${trial.id}`, target: "_blank" }, "Open"),
+      : quality &&
+        h(
+          quality.poor ? "span.caution" : "span",
+          { title: notes.join("\n") },
+          qualityWords(quality),
+          notes.length > 0 && ` · ${counted(notes.length, "note")}`,
+        ),
+    report &&
+      state === "measured" &&
+      h("a", { href: `feedback/${trial.id}`, target: "_blank" }, "Open"),
   ];
 }

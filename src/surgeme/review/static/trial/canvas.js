@@ -3,7 +3,14 @@
 import { h } from "../dom.js";
 
 export const FONT = '12px system-ui, "Segoe UI", "Liberation Sans", sans-serif';
-export const INK = { text: "#1f2933", muted: "#5c6874", rule: "#dfe4e9", accent: "#1f6f8b", alert: "#b4472a", warn: "#e0a030" };
+export const INK = {
+  text: "#1f2933",
+  muted: "#5c6874",
+  rule: "#dfe4e9",
+  accent: "#1f6f8b",
+  alert: "#b4472a",
+  warn: "#e0a030",
+};
 export const TOOLS = ["#1f6f8b", "#d9822b", "#5b9e6f", "#a05195"];
 export const TOOLS_ON_DARK = ["#6cc4e4", "#f5a95c", "#8fd3a3", "#d995d0"];
 
@@ -33,7 +40,12 @@ export class Surface {
     const context = canvas.getContext("2d");
     context.reset();
     context.scale(size[0] / width, size[1] / height);
-    Object.assign(context, { font: FONT, lineJoin: "round", lineCap: "round", textBaseline: "middle" });
+    Object.assign(context, {
+      font: FONT,
+      lineJoin: "round",
+      lineCap: "round",
+      textBaseline: "middle",
+    });
     this.draw(context, width, height);
   }
 
@@ -49,7 +61,8 @@ export class Surface {
       const drag = begin(before, event);
       if (!drag) return;
       const over = new AbortController();
-      const listen = (name, listener) => this.canvas.addEventListener(name, listener, { signal: over.signal });
+      const listen = (name, listener) =>
+        this.canvas.addEventListener(name, listener, { signal: over.signal });
       this.canvas.setPointerCapture(event.pointerId);
       listen("pointermove", (moved) => {
         const point = this.at(moved);
@@ -65,10 +78,14 @@ export class Surface {
 
   /** `turn(factor, point, event)`, with a factor above 1 for zooming in. */
   onWheel(turn) {
-    this.canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      turn(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), this.at(event), event);
-    }, { passive: false });
+    this.canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        turn(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), this.at(event), event);
+      },
+      { passive: false },
+    );
   }
 }
 

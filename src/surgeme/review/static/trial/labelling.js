@@ -43,7 +43,10 @@ export class Labelling {
   async load(column) {
     const { path, signal, info } = this.model;
     const found = (this.training[column] = await get(`${path}/labels/${column}`, signal));
-    this.#remember(column, found.names.length || column === "stages" ? found.names : Object.keys(info.label_names));
+    this.#remember(
+      column,
+      found.names.length || column === "stages" ? found.names : Object.keys(info.label_names),
+    );
     this.#learnNames();
     this.suggest(column, found.segments.length ? found.segments : null);
   }
@@ -58,7 +61,11 @@ export class Labelling {
     const { values, result } = this.model;
     if (column === this.column && this.preview) return this.preview;
     if (column !== "stages" || values.stages.length || !result?.gated) return values[column];
-    if (this.gatedFrom !== result) [this.gatedFrom, this.gated] = [result, result.segments.stage.map((segment) => segment.slice(0, 3))];
+    if (this.gatedFrom !== result)
+      [this.gatedFrom, this.gated] = [
+        result,
+        result.segments.stage.map((segment) => segment.slice(0, 3)),
+      ];
     return this.gated;
   }
 
@@ -66,7 +73,10 @@ export class Labelling {
     const [own, { result }, given] = [this.own(column), this.model, this.#suggested[column]];
     const held = this.#open[column];
     if (held?.own !== own || held.given !== given || held.result !== result) {
-      const predicted = result?.segments.predicted && column === "labels" ? result.segments.predicted : result?.segments[KINDS[column]];
+      const predicted =
+        result?.segments.predicted && column === "labels"
+          ? result.segments.predicted
+          : result?.segments[KINDS[column]];
       const all = given ?? predicted?.filter((segment) => segment[3] !== null) ?? [];
       const open = outside(all, own).filter(([start, end]) => end - start > 1.5 * this.model.step);
       this.#open[column] = { own, given, result, open };
@@ -86,13 +96,27 @@ export class Labelling {
   /** Names the marked stretch, or the segment here, or the time since the last one ended. */
   name(typed) {
     const [{ time }, own, { current, from }] = [this.player, this.own(), this];
-    const label = [BREAK, ...this.names()].find((name) => name.toLowerCase() === typed.toLowerCase()) ?? typed;
-    if (from === null && own.includes(current)) return this.save(`Name a ${this.#kind} “${label}”`, swapped(own, current, current.with(2, label)));
+    const label =
+      [BREAK, ...this.names()].find((name) => name.toLowerCase() === typed.toLowerCase()) ?? typed;
+    if (from === null && own.includes(current))
+      return this.save(
+        `Name a ${this.#kind} “${label}”`,
+        swapped(own, current, current.with(2, label)),
+      );
     if (from === null && current) return this.#accept(current.with(2, label));
-    const start = from ?? before([...own, ...this.suggestions()].sort((a, b) => a[1] - b[1]), time)?.[1] ?? this.model.extent[0];
+    const start =
+      from ??
+      before(
+        [...own, ...this.suggestions()].sort((a, b) => a[1] - b[1]),
+        time,
+      )?.[1] ??
+      this.model.extent[0];
     if (same(start, time)) return toast(`First play or step to the end of the ${this.#kind}.`);
     this.from = null;
-    this.save(`Label “${label}”`, placed(own, [Math.min(start, time), Math.max(start, time), label]));
+    this.save(
+      `Label “${label}”`,
+      placed(own, [Math.min(start, time), Math.max(start, time), label]),
+    );
   }
 
   accept() {
@@ -109,13 +133,17 @@ export class Labelling {
 
   split() {
     const { time } = this.player;
-    this.#change("Split", (all, here) => (same(here[0], time) ? all : swapped(all, here, here.with(1, time), here.with(0, time))));
+    this.#change("Split", (all, here) =>
+      same(here[0], time) ? all : swapped(all, here, here.with(1, time), here.with(0, time)),
+    );
   }
 
   join() {
     this.#change("Join", (all, here) => {
       const next = after(all, here[0]);
-      return next ? swapped(swapped(all, next), here, here.with(1, Math.max(here[1], next[1]))) : all;
+      return next
+        ? swapped(swapped(all, next), here, here.with(1, Math.max(here[1], next[1])))
+        : all;
     });
   }
 
@@ -127,7 +155,11 @@ export class Labelling {
   edge(edge) {
     const { time } = this.player;
     const segment = this.current ?? (edge ? before : after)(this.own(), time);
-    this.#change(edge ? "Move the end of" : "Move the start of", (all, here) => withEdge(all, here, edge, time, this.model.step), segment);
+    this.#change(
+      edge ? "Move the end of" : "Move the start of",
+      (all, here) => withEdge(all, here, edge, time, this.model.step),
+      segment,
+    );
   }
 
   /** Moves the whole segment, and the playhead with it. */
@@ -136,7 +168,9 @@ export class Labelling {
     this.#change("Move", (all, here) => {
       const lead = Number(steps > 0);
       const pushed = withEdge(all, here, lead, here[lead] + seconds, step);
-      const moved = pushed.find((other) => other[2] === here[2] && other[1 - lead] === here[1 - lead]);
+      const moved = pushed.find(
+        (other) => other[2] === here[2] && other[1 - lead] === here[1 - lead],
+      );
       const by = moved[lead] - here[lead];
       this.player.seek(this.player.time + by);
       return withEdge(pushed, moved, 1 - lead, here[1 - lead] + by, 0);
@@ -144,13 +178,19 @@ export class Labelling {
   }
 
   jump(way) {
-    const starts = [...this.own(), ...this.suggestions()].map(([start]) => start).sort((a, b) => way * (a - b));
+    const starts = [...this.own(), ...this.suggestions()]
+      .map(([start]) => start)
+      .sort((a, b) => way * (a - b));
     const start = starts.find((time) => way * (time - this.player.time) > 1e-5);
     if (start !== undefined) this.player.seek(start);
   }
 
   save(title, segments) {
-    const stored = segments.map(([start, end, label]) => [Number(start.toFixed(6)), Number(end.toFixed(6)), label]);
+    const stored = segments.map(([start, end, label]) => [
+      Number(start.toFixed(6)),
+      Number(end.toFixed(6)),
+      label,
+    ]);
     this.model.set(title, { [this.column]: stored });
   }
 
@@ -161,7 +201,8 @@ export class Labelling {
   /** A suggestion that is mended stays a suggestion, until it is accepted or named. */
   #change(verb, change, segment = this.current) {
     if (!segment) return toast(`There is no ${this.#kind} at the playhead.`);
-    if (this.own().includes(segment)) this.save(`${verb} “${segment[2]}”`, change(this.own(), segment));
+    if (this.own().includes(segment))
+      this.save(`${verb} “${segment[2]}”`, change(this.own(), segment));
     else this.suggest(this.column, change(this.suggestions(), segment));
   }
 
@@ -177,12 +218,20 @@ export class Labelling {
 
   #learnNames() {
     for (const column of Object.keys(KINDS)) {
-      if (this.training[column].names) this.#remember(column, this.own(column).map(([, , label]) => label));
+      if (this.training[column].names)
+        this.#remember(
+          column,
+          this.own(column).map(([, , label]) => label),
+        );
     }
   }
 
   #remember(column, names) {
     const known = kept.names[column];
-    known.push(...[...new Set(names)].filter((name) => name !== BREAK && !known.includes(name)).sort(natural));
+    known.push(
+      ...[...new Set(names)]
+        .filter((name) => name !== BREAK && !known.includes(name))
+        .sort(natural),
+    );
   }
 }

@@ -7,7 +7,11 @@ import { indexAt, rowAt } from "./samples.js";
 const length = ({ unit }) => (unit === "unknown" ? "units" : unit);
 const PLOTS = [
   { channel: "speed", title: "Speed", unit: (trace) => `${length(trace)}/s` },
-  { channel: "force", title: "Force", unit: (trace) => trace.force_unit.replace("unknown", "units") },
+  {
+    channel: "force",
+    title: "Force",
+    unit: (trace) => trace.force_unit.replace("unknown", "units"),
+  },
   { channel: "wall_distance", title: "Wall distance", unit: length },
 ];
 
@@ -34,16 +38,25 @@ function plotLane(model, { channel, title, unit }) {
       const rows = [indexAt(trace.time, view[0]), indexAt(trace.time, view[1]) + 2];
       return [trace.time.subarray(...rows), trace[channel].subarray(...rows)];
     });
-    const highest = Math.max(1e-3, ...parts.map(([, values]) => values.reduce((a, b) => (b > a ? b : a), 0)));
+    const highest = Math.max(
+      1e-3,
+      ...parts.map(([, values]) => values.reduce((a, b) => (b > a ? b : a), 0)),
+    );
     const notch = round(highest / 12);
     const most = notch * Math.ceil(highest / notch);
     const y = (value) => top + height - 2 - (value / most) * (height - 7);
     const collisions = channel === "wall_distance" ? model.result.segments?.collision : null;
     bands(context, collisions ?? [], x, top, height, `${INK.alert}30`);
     parts.forEach(([times, values], i) => {
-      stroke(context, Array.from(times, (time, row) => [x(time), y(values[row])]), TOOLS[i % TOOLS.length], 1);
+      stroke(
+        context,
+        Array.from(times, (time, row) => [x(time), y(values[row])]),
+        TOOLS[i % TOOLS.length],
+        1,
+      );
     });
-    if (collisions?.length) text(context, "collisions are shaded", right - 4, top + height - 8, INK.alert, "right");
+    if (collisions?.length)
+      text(context, "collisions are shaded", right - 4, top + height - 8, INK.alert, "right");
     return most;
   }
 
@@ -53,12 +66,29 @@ function plotLane(model, { channel, title, unit }) {
 /** Green where the tip was tracked, amber where that is doubtful, and a tick at each correction. */
 export function trackingLane(model) {
   const { times, videoOffset, step, video, values } = model;
-  const span = (first, end) => [times[first] + videoOffset, (times[end] ?? times.at(-1) + step) + videoOffset];
+  const span = (first, end) => [
+    times[first] + videoOffset,
+    (times[end] ?? times.at(-1) + step) + videoOffset,
+  ];
 
   function draw(context, { x, top }) {
     bands(context, [span(0, times.length)], x, top + 8, 5, "#b9dcc6");
-    bands(context, video.doubts.map((run) => span(...run)), x, top + 5, 11, INK.warn);
-    bands(context, Object.keys(values.points).map((frame) => span(+frame, +frame + 1)), x, top + 3, 15, "#1d7a4a");
+    bands(
+      context,
+      video.doubts.map((run) => span(...run)),
+      x,
+      top + 5,
+      11,
+      INK.warn,
+    );
+    bands(
+      context,
+      Object.keys(values.points).map((frame) => span(+frame, +frame + 1)),
+      x,
+      top + 3,
+      15,
+      "#1d7a4a",
+    );
   }
 
   return { title: "Tracking", height: 20, draw };
@@ -66,5 +96,6 @@ export function trackingLane(model) {
 
 function bands(context, spans, x, top, height, colour) {
   context.fillStyle = colour;
-  for (const [start, end] of spans) context.fillRect(x(start), top, Math.max(x(end) - x(start), 2), height);
+  for (const [start, end] of spans)
+    context.fillRect(x(start), top, Math.max(x(end) - x(start), 2), height);
 }

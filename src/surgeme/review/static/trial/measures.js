@@ -17,13 +17,30 @@ export function measuresPanel(model) {
 
   function contents() {
     const { result, video, id, job } = model;
-    if (!result) return h("p.muted", {}, job.error ? "This trial could not be measured." : "The measurements will appear here.");
-    const downloads = [["track", video?.tracked], ["labels", result.segments.gesture], ["stages", result.segments.stage]]
+    if (!result)
+      return h(
+        "p.muted",
+        {},
+        job.error ? "This trial could not be measured." : "The measurements will appear here.",
+      );
+    const downloads = [
+      ["track", video?.tracked],
+      ["labels", result.segments.gesture],
+      ["stages", result.segments.stage],
+    ]
       .filter(([, present]) => present)
-      .map(([kind]) => h("a", { href: `exports/${id}/${kind}`, download: "" }, `${capital(kind)} (CSV)`));
-    const quality = (own) => h("tr", {}, h("th", {}, capital(own.tool)), h("td", {}, qualityWords(own)));
+      .map(([kind]) =>
+        h("a", { href: `exports/${id}/${kind}`, download: "" }, `${capital(kind)} (CSV)`),
+      );
+    const quality = (own) =>
+      h("tr", {}, h("th", {}, capital(own.tool)), h("td", {}, qualityWords(own)));
     return [
-      h("div.links", {}, h("a", { href: `feedback/${id}`, target: "_blank" }, "Feedback sheet"), downloads),
+      h(
+        "div.links",
+        {},
+        h("a", { href: `feedback/${id}`, target: "_blank" }, "Feedback sheet"),
+        downloads,
+      ),
       h("h3", {}, "Data quality"),
       h("table.facts", {}, result.quality.filter((own) => own.role === "tool").map(quality)),
       result.notes.map((note) => h("p.remark", {}, note)),
@@ -31,8 +48,12 @@ export function measuresPanel(model) {
         h("h3", {}, tool === "both" ? "Both hands" : capital(tool.replaceAll("_", " "))),
         h("table.facts", {}, rows.map(metricRow)),
       ]),
-      h("p.muted", {}, result.cutoff ? `Smoothed at ${number(result.cutoff)} Hz. ` : "",
-        "The report also measures each stage and gesture."),
+      h(
+        "p.muted",
+        {},
+        result.cutoff ? `Smoothed at ${number(result.cutoff)} Hz. ` : "",
+        "The report also measures each stage and gesture.",
+      ),
     ];
   }
 
@@ -40,8 +61,15 @@ export function measuresPanel(model) {
 }
 
 function metricRow({ tool, metric, title, value, unit, reason }) {
-  const figure = value == null
-    ? h("td.muted", { title: capital(reason ?? "") }, "not measured")
-    : h("td", { title: String(value) }, number(value), " ", h("small", {}, unit === "1" ? "" : unit));
+  const figure =
+    value == null
+      ? h("td.muted", { title: capital(reason ?? "") }, "not measured")
+      : h(
+          "td",
+          { title: String(value) },
+          number(value),
+          " ",
+          h("small", {}, unit === "1" ? "" : unit),
+        );
   return h("tr", { "data-metric": `${tool}:${metric}` }, h("th", {}, capital(title)), figure);
 }

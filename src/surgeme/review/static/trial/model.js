@@ -19,7 +19,13 @@ export class TrialModel extends EventTarget {
     this.samples = new Samples(this);
     if (blind) return;
     const show = (data) => this.#show(data);
-    this.edits = new Edits({ page: id, path: this.path, signal, show, saved: () => this.edits.load() });
+    this.edits = new Edits({
+      page: id,
+      path: this.path,
+      signal,
+      show,
+      saved: () => this.edits.load(),
+    });
   }
 
   async open() {
@@ -28,7 +34,8 @@ export class TrialModel extends EventTarget {
   }
 
   on(events, listener) {
-    for (const event of events.split(" ")) this.addEventListener(event, listener, { signal: this.signal });
+    for (const event of events.split(" "))
+      this.addEventListener(event, listener, { signal: this.signal });
   }
 
   say(event) {
@@ -39,7 +46,10 @@ export class TrialModel extends EventTarget {
   set(title, values) {
     Object.assign(this.values, values);
     this.say("values");
-    return this.edits.commit(title, Object.entries(values).map(([key, value]) => ({ trials: [this.id], key, value })));
+    return this.edits.commit(
+      title,
+      Object.entries(values).map(([key, value]) => ({ trials: [this.id], key, value })),
+    );
   }
 
   /** Gives a value back to the study's own files. */
@@ -58,13 +68,19 @@ export class TrialModel extends EventTarget {
   /** The time from one frame, or sample, to the next. */
   get step() {
     const { times } = this;
-    return times?.length > 1 ? (times.at(-1) - times[0]) / (times.length - 1) : 1 / (this.result?.rate ?? 30);
+    return times?.length > 1
+      ? (times.at(-1) - times[0]) / (times.length - 1)
+      : 1 / (this.result?.rate ?? 30);
   }
 
   /** From the first sample or frame until just past the last. */
   get extent() {
-    const ends = Object.values(this.result?.traces ?? {}).flatMap(({ time }) => [time[0], time.at(-1)]);
-    if (this.times) ends.push(this.times[0] + this.videoOffset, this.times.at(-1) + this.videoOffset);
+    const ends = Object.values(this.result?.traces ?? {}).flatMap(({ time }) => [
+      time[0],
+      time.at(-1),
+    ]);
+    if (this.times)
+      ends.push(this.times[0] + this.videoOffset, this.times.at(-1) + this.videoOffset);
     return ends.length ? [Math.min(...ends), Math.max(...ends) + this.step] : [0, 1];
   }
 
@@ -77,7 +93,10 @@ export class TrialModel extends EventTarget {
   async #listen() {
     const turn = ++this.#listening;
     do {
-      const news = await get(`${this.path}/news?version=${this.#version}&blind=${this.blind}`, this.signal);
+      const news = await get(
+        `${this.path}/news?version=${this.#version}&blind=${this.blind}`,
+        this.signal,
+      );
       const times = "version" in news ? await this.#times(news.video) : null;
       if (turn !== this.#listening) return;
       this.job = news.job;
@@ -94,6 +113,8 @@ export class TrialModel extends EventTarget {
   async #times(video) {
     if (!video?.count) return null;
     if (this.video?.clock === video.clock) return this.times;
-    return new Float64Array(await (await request(`${this.path}/times`, { signal: this.signal })).arrayBuffer());
+    return new Float64Array(
+      await (await request(`${this.path}/times`, { signal: this.signal })).arrayBuffer(),
+    );
   }
 }

@@ -4,7 +4,14 @@ import { number } from "../words.js";
 import { dot, stroke, text, trace } from "./canvas.js";
 import { outline } from "./mask.js";
 
-export const COLOURS = { tip: "#ffd166", manual: "#5ef0a0", doubt: "#ff8064", wire: "#ffe9ae", lumen: "#4cc3ee", mark: "#e2b8ff" };
+export const COLOURS = {
+  tip: "#ffd166",
+  manual: "#5ef0a0",
+  doubt: "#ff8064",
+  wire: "#ffe9ae",
+  lumen: "#4cc3ee",
+  mark: "#e2b8ff",
+};
 
 const HALO = "#0009"; // so that marks show on a light picture too
 
@@ -15,11 +22,18 @@ export function through(matrix, [x, y]) {
 
 /** The lumen, gates, targets and scale bar, which stand still in the scene. */
 export function drawScene(context, model, show) {
-  const { lumen, values: { gates = {}, targets = {}, scale } } = model;
+  const {
+    lumen,
+    values: { gates = {}, targets = {}, scale },
+  } = model;
   if (lumen) {
     context.beginPath();
     for (const wall of outline(lumen)) trace(context, wall.map(show));
-    Object.assign(context, { fillStyle: `${COLOURS.lumen}1c`, strokeStyle: COLOURS.lumen, lineWidth: 1.25 });
+    Object.assign(context, {
+      fillStyle: `${COLOURS.lumen}1c`,
+      strokeStyle: COLOURS.lumen,
+      lineWidth: 1.25,
+    });
     context.fill("evenodd");
     context.stroke();
   }
@@ -33,7 +47,8 @@ export function drawScene(context, model, show) {
     if (!point) continue;
     dot(context, show(point), 5.5, HALO);
     dot(context, show(point), 4, COLOURS.mark);
-    if (name === model.info.target || !model.info.target) caption(context, name, show(point), COLOURS.mark);
+    if (name === model.info.target || !model.info.target)
+      caption(context, name, show(point), COLOURS.mark);
   }
   if (scale) {
     stroke(context, scale.ends.map(show), HALO, 5);
@@ -47,11 +62,20 @@ export function drawWire(context, { values, video }, { frame, row }, show) {
   const manual = frame in values.points;
   const tip = manual ? values.points[frame] : row.tip;
   const drawn = values.shapes[frame];
-  stroke(context, (drawn ?? row.shape).map(show), drawn ? COLOURS.manual : `${COLOURS.wire}d0`, 1.5);
-  if (values.corners && frame === 0) stroke(context, [...values.corners, values.corners[0]].map(show), "#fff", 1, [3, 4]);
+  stroke(
+    context,
+    (drawn ?? row.shape).map(show),
+    drawn ? COLOURS.manual : `${COLOURS.wire}d0`,
+    1.5,
+  );
+  if (values.corners && frame === 0)
+    stroke(context, [...values.corners, values.corners[0]].map(show), "#fff", 1, [3, 4]);
   if (!tip) return;
   const colour = manual ? COLOURS.manual : doubtAt(video, frame) ? COLOURS.doubt : COLOURS.tip;
-  for (const [strokeStyle, lineWidth] of [[HALO, 4.5], [colour, 2]]) {
+  for (const [strokeStyle, lineWidth] of [
+    [HALO, 4.5],
+    [colour, 2],
+  ]) {
     context.beginPath();
     context.arc(...show(tip), 9, 0, 2 * Math.PI);
     Object.assign(context, { strokeStyle, lineWidth }).stroke();

@@ -17,7 +17,10 @@ import { Viewer } from "./viewer.js";
 export async function trialPage(main, signal, id, first) {
   const model = new TrialModel(id, signal);
   await model.open();
-  const viewer = new Viewer(model, () => [...ribbonLanes(labelling), ...(model.video?.tracked ? [trackingLane(model)] : [])]);
+  const viewer = new Viewer(model, () => [
+    ...ribbonLanes(labelling),
+    ...(model.video?.tracked ? [trackingLane(model)] : []),
+  ]);
   const labelling = new Labelling(model, viewer.player);
   const panels = {
     measures: measuresPanel(model),
@@ -30,8 +33,17 @@ export async function trialPage(main, signal, id, first) {
 
   const visit = (other) => other && (location.hash = `#/trial/${other}/${current}`);
   const around = [
-    ...Object.entries(panels).map(([name, { key, title }]) => ({ key, does: `${title} panel`, run: () => open(name) })),
-    { key: "PageDown", shown: ["PgUp", "PgDn"], does: "Previous or next trial", run: () => visit(model.info.next) },
+    ...Object.entries(panels).map(([name, { key, title }]) => ({
+      key,
+      does: `${title} panel`,
+      run: () => open(name),
+    })),
+    {
+      key: "PageDown",
+      shown: ["PgUp", "PgDn"],
+      does: "Previous or next trial",
+      run: () => visit(model.info.next),
+    },
     { key: "PageUp", run: () => visit(model.info.previous) },
     ...model.edits.keys,
   ];
@@ -40,9 +52,22 @@ export async function trialPage(main, signal, id, first) {
     panels[current]?.leave?.();
     const panel = panels[(current = name)];
     history.replaceState(null, "", `#/trial/${id}/${name}`);
-    fill(tabs, Object.entries(panels).map(([other, own]) =>
-      h("button", { role: "tab", "aria-selected": other === name, onclick: () => open(other) }, own.title, keyCaps(own))));
-    setKeys({ Playing: viewer.keys, ...(panel.keys.length && { [panel.title]: panel.keys }), "Getting around": around });
+    fill(
+      tabs,
+      Object.entries(panels).map(([other, own]) =>
+        h(
+          "button",
+          { role: "tab", "aria-selected": other === name, onclick: () => open(other) },
+          own.title,
+          keyCaps(own),
+        ),
+      ),
+    );
+    setKeys({
+      Playing: viewer.keys,
+      ...(panel.keys.length && { [panel.title]: panel.keys }),
+      "Getting around": around,
+    });
     panel.enter?.();
     fill(body, panel.render());
     body.scrollTop = 0;
@@ -54,14 +79,25 @@ export async function trialPage(main, signal, id, first) {
     due = body.matches(":has(input:not([type=checkbox]):focus, button:active, a:active)");
     if (!due) fill(body, panels[current].render());
   }
-  for (const event of ["focusout", "pointerup"]) body.addEventListener(event, () => setTimeout(() => due && render()));
+  for (const event of ["focusout", "pointerup"])
+    body.addEventListener(event, () => setTimeout(() => due && render()));
 
   function showPlace() {
     const { study, name, surgeon, group, previous, next } = model.info;
-    const arrow = (label, title, other) => h("button.icon", { title, "aria-label": title, disabled: !other, onclick: () => visit(other) }, label);
-    place(name, h("a", { href: "#/" }, study), h("strong", { title: name }, name),
+    const arrow = (label, title, other) =>
+      h(
+        "button.icon",
+        { title, "aria-label": title, disabled: !other, onclick: () => visit(other) },
+        label,
+      );
+    place(
+      name,
+      h("a", { href: "#/" }, study),
+      h("strong", { title: name }, name),
       h("span", {}, [surgeon, group].filter(Boolean).join(" · ")),
-      arrow("‹", "Previous trial", previous), arrow("›", "Next trial", next));
+      arrow("‹", "Previous trial", previous),
+      arrow("›", "Next trial", next),
+    );
   }
 
   model.on("values news labels sketch", render);

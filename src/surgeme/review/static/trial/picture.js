@@ -19,7 +19,9 @@ export class Picture {
     model.on("values news sketch", surface.redraw);
     model.on("time", () => this.dimmed === player.filmed && surface.redraw());
     surface.onWheel((factor, point) => this.zoom(factor, point));
-    surface.onDrag((point, event) => (this.sketch && !event.button && !event.shiftKey ? this.#mark(point) : this.#drag()));
+    surface.onDrag((point, event) =>
+      this.sketch && !event.button && !event.shiftKey ? this.#mark(point) : this.#drag(),
+    );
     surface.canvas.oncontextmenu = (event) => event.preventDefault();
     surface.canvas.ondblclick = () => (this.sketch ? this.sketch.finish() : this.zoom(0));
     surface.canvas.onpointermove = (event) => {
@@ -33,7 +35,9 @@ export class Picture {
     const { clientWidth, clientHeight } = this.surface.canvas;
     const zoom = Math.min(Math.max(this.#zoom * factor, 1), 24);
     const from = [about[0] - clientWidth / 2, about[1] - clientHeight / 2];
-    this.#pan = this.#pan.map((pan, i) => (zoom === 1 ? 0 : from[i] - ((from[i] - pan) * zoom) / this.#zoom));
+    this.#pan = this.#pan.map((pan, i) =>
+      zoom === 1 ? 0 : from[i] - ((from[i] - pan) * zoom) / this.#zoom,
+    );
     this.#zoom = zoom;
     this.surface.redraw();
   }
@@ -47,9 +51,16 @@ export class Picture {
   }
 
   #mark(first) {
-    const { sketch, player: { shown } } = this;
+    const {
+      sketch,
+      player: { shown },
+    } = this;
     if (!shown) return null;
-    const add = (point) => sketch.add(point.map((value, i) => (value - this.corner[i]) / this.scale - 0.5), shown);
+    const add = (point) =>
+      sketch.add(
+        point.map((value, i) => (value - this.corner[i]) / this.scale - 0.5),
+        shown,
+      );
     let last = first;
     add(first);
     const move = (point) => {
@@ -59,7 +70,11 @@ export class Picture {
   }
 
   #draw(context, width, height) {
-    const { model, player: { shown, filmed }, sketch } = this;
+    const {
+      model,
+      player: { shown, filmed },
+      sketch,
+    } = this;
     const { canvas } = this.surface;
     canvas.dataset.frame = shown?.frame ?? "";
     canvas.style.cursor = sketch ? "crosshair" : this.#zoom > 1 ? "grab" : "";
@@ -67,7 +82,9 @@ export class Picture {
     if (!shown) return;
     const size = [shown.picture.width, shown.picture.height];
     this.scale = this.#zoom * Math.min(width / size[0], height / size[1]);
-    this.corner = [width, height].map((side, i) => (side - size[i] * this.scale) / 2 + this.#pan[i]);
+    this.corner = [width, height].map(
+      (side, i) => (side - size[i] * this.scale) / 2 + this.#pan[i],
+    );
     const show = (point) => point.map((value, i) => this.corner[i] + (value + 0.5) * this.scale);
     context.globalAlpha = filmed ? 1 : 0.25;
     context.drawImage(shown.picture, ...this.corner, size[0] * this.scale, size[1] * this.scale);

@@ -87,9 +87,15 @@ export class Player {
         const response = await request(`${model.path}/frames/${frame}`, { signal: model.signal });
         const picture = await createImageBitmap(await response.blob());
         this.shown?.picture.close();
-        [this.shown, this.trouble] = [{ frame, picture, row: JSON.parse(response.headers.get("Track-Row")) }, null];
+        [this.shown, this.trouble] = [
+          { frame, picture, row: JSON.parse(response.headers.get("Track-Row")) },
+          null,
+        ];
       } catch (error) {
-        [this.shown, this.trouble] = [null, model.blind ? "This frame cannot be shown." : error.message];
+        [this.shown, this.trouble] = [
+          null,
+          model.blind ? "This frame cannot be shown." : error.message,
+        ];
       }
       model.say("frame");
     }

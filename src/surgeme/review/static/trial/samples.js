@@ -7,7 +7,9 @@ const NEAR = 20; // seconds on each side of the playhead
 
 export function traces(data) {
   const arrays = (trace) => Object.fromEntries(ARRAYS.map((name) => [name, unpacked(trace[name])]));
-  return Object.fromEntries(Object.entries(data).map(([tool, trace]) => [tool, { ...trace, ...arrays(trace) }]));
+  return Object.fromEntries(
+    Object.entries(data).map(([tool, trace]) => [tool, { ...trace, ...arrays(trace) }]),
+  );
 }
 
 /** The last index whose time is not after `time`, or 0. */

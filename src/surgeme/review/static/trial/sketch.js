@@ -16,7 +16,9 @@ export class Sketch {
     const { tool, points } = this;
     if (tool.firstFrame ? shown.frame !== 0 : !shown.row) return;
     if (!tool.inScene && shown.frame !== this.frame) points.length = 0; // the wire has moved since
-    const place = (tool.inScene ? through(shown.row.to_scene, point) : point).map((value) => Number(value.toFixed(2)));
+    const place = (tool.inScene ? through(shown.row.to_scene, point) : point).map((value) =>
+      Number(value.toFixed(2)),
+    );
     this.frame = shown.frame;
     if (String(place) !== String(points.at(-1))) points.push(place); // as by a double click
     if (points.length === tool.count) this.finish();
@@ -31,7 +33,8 @@ export class Sketch {
   finish() {
     const { tool, points } = this;
     if (!points.length) return;
-    if (points.length < (tool.count ?? tool.least)) return toast(`This needs ${tool.count ?? `at least ${tool.least}`} points.`);
+    if (points.length < (tool.count ?? tool.least))
+      return toast(`This needs ${tool.count ?? `at least ${tool.least}`} points.`);
     this.points = [];
     if (!tool.stays) this.done();
     // After the click is over, or it would take the focus back from a dialog.
@@ -39,7 +42,8 @@ export class Sketch {
   }
 
   inPicture({ frame, row }) {
-    if (this.tool.inScene) return row ? this.points.map((point) => through(row.to_picture, point)) : [];
+    if (this.tool.inScene)
+      return row ? this.points.map((point) => through(row.to_picture, point)) : [];
     return frame === this.frame ? this.points : [];
   }
 }

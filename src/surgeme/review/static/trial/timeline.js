@@ -8,7 +8,9 @@ import { clock, number } from "../words.js";
 import { INK, stroke, Surface, text } from "./canvas.js";
 
 const [GUTTER, RIGHT, RULER] = [132, 48, 24];
-const TICKS = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600];
+const TICKS = [
+  0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600,
+];
 
 export class Timeline {
   #zoomed = null;
@@ -22,7 +24,8 @@ export class Timeline {
     model.on("time news values samples view labels", surface.redraw);
     surface.onWheel((factor, [x], event) => {
       const sideways = event.shiftKey ? event.deltaX || event.deltaY : event.deltaX;
-      if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY)) this.#show(this.#timeAt(GUTTER + sideways), this.#span);
+      if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
+        this.#show(this.#timeAt(GUTTER + sideways), this.#span);
       else this.zoom(factor, this.#timeAt(x));
     });
     surface.onDrag((point) => this.#grab(point));
@@ -39,7 +42,10 @@ export class Timeline {
   /** Plots share the room that is left, so that a new lane never moves the picture under a tool. */
   lanes() {
     const lanes = this.wanted();
-    const room = lanes.reduce((left, lane) => left - (lane.height ?? 0), this.surface.canvas.clientHeight - RULER - 8);
+    const room = lanes.reduce(
+      (left, lane) => left - (lane.height ?? 0),
+      this.surface.canvas.clientHeight - RULER - 8,
+    );
     const height = Math.floor(room / lanes.filter((lane) => !lane.height).length);
     return lanes.map((lane) => ({ height, ...lane }));
   }
@@ -68,7 +74,8 @@ export class Timeline {
 
   #follow() {
     const [{ time }, [start, end]] = [this.player, this.view];
-    if (time < start || time > end) this.#show(time - this.#span * (time > end ? 0.2 : 0.8), this.#span);
+    if (time < start || time > end)
+      this.#show(time - this.#span * (time > end ? 0.2 : 0.8), this.#span);
   }
 
   #timeAt(x) {
@@ -100,15 +107,55 @@ export class Timeline {
     const tick = TICKS.find((seconds) => seconds / pixel > 80) ?? 86400;
     for (let i = Math.ceil(view[0] / tick); i * tick <= view[1]; i++) {
       const at = Math.round(x(i * tick)) + 0.5;
-      stroke(context, [[at, RULER - 4], [at, height - 8]], "#edf0f3", 1);
-      if (at < right - 8) text(context, clock(i * tick, tick < 0.1 ? 2 : tick < 1 ? 1 : 0), at, 12, INK.muted, "center");
+      stroke(
+        context,
+        [
+          [at, RULER - 4],
+          [at, height - 8],
+        ],
+        "#edf0f3",
+        1,
+      );
+      if (at < right - 8)
+        text(
+          context,
+          clock(i * tick, tick < 0.1 ? 2 : tick < 1 ? 1 : 0),
+          at,
+          12,
+          INK.muted,
+          "center",
+        );
     }
     let top = RULER;
     for (const lane of this.lanes()) {
-      stroke(context, [[16, top + 0.5], [right, top + 0.5]], INK.rule, 1);
-      if (lane.active) stroke(context, [[8, top + 6], [8, top + lane.height - 5]], INK.accent, 3);
-      text(context, lane.title, 16, top + Math.min(lane.height / 2 + 1, 13), lane.active ? INK.accent : INK.text);
-      if (lane.reading && lane.height > 33) text(context, lane.reading(player.time), 16, top + 28, INK.muted);
+      stroke(
+        context,
+        [
+          [16, top + 0.5],
+          [right, top + 0.5],
+        ],
+        INK.rule,
+        1,
+      );
+      if (lane.active)
+        stroke(
+          context,
+          [
+            [8, top + 6],
+            [8, top + lane.height - 5],
+          ],
+          INK.accent,
+          3,
+        );
+      text(
+        context,
+        lane.title,
+        16,
+        top + Math.min(lane.height / 2 + 1, 13),
+        lane.active ? INK.accent : INK.text,
+      );
+      if (lane.reading && lane.height > 33)
+        text(context, lane.reading(player.time), 16, top + 28, INK.muted);
       context.save();
       context.beginPath();
       context.rect(GUTTER, top, right - GUTTER, lane.height);
@@ -124,15 +171,31 @@ export class Timeline {
     const [first, last] = model.extent;
     const { start, end } = model.values;
     context.fillStyle = "#5c687426"; // outside the task
-    if (start > view[0]) context.fillRect(GUTTER, RULER, Math.min(x(start), right) - GUTTER, top - RULER);
-    if (end != null && end < view[1]) context.fillRect(right, RULER, Math.max(x(end), GUTTER) - right, top - RULER);
+    if (start > view[0])
+      context.fillRect(GUTTER, RULER, Math.min(x(start), right) - GUTTER, top - RULER);
+    if (end != null && end < view[1])
+      context.fillRect(right, RULER, Math.max(x(end), GUTTER) - right, top - RULER);
     if (this.#zoomed) {
-      const whole = (time) => [GUTTER + ((time - first) / (last - first)) * (right - GUTTER), height - 4];
+      const whole = (time) => [
+        GUTTER + ((time - first) / (last - first)) * (right - GUTTER),
+        height - 4,
+      ];
       stroke(context, [first, last].map(whole), INK.rule, 3);
       stroke(context, view.map(whole), INK.accent, 3);
     }
     const at = x(player.time);
-    if (at >= GUTTER - 1 && at <= right + 1) stroke(context, [[at, RULER - 5], [at, top]], INK.alert, 1.5);
-    this.surface.canvas.ariaLabel = `Timeline: ${this.lanes().map((lane) => lane.title).join(", ")}`;
+    if (at >= GUTTER - 1 && at <= right + 1)
+      stroke(
+        context,
+        [
+          [at, RULER - 5],
+          [at, top],
+        ],
+        INK.alert,
+        1.5,
+      );
+    this.surface.canvas.ariaLabel = `Timeline: ${this.lanes()
+      .map((lane) => lane.title)
+      .join(", ")}`;
   }
 }
