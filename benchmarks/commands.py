@@ -108,11 +108,10 @@ def job(name, function, *files, peer=None, **options):
         flags = [word for key, value in options.items() for word in (f"--{key}", fresh(value))]
         return [*name.split(), *map(fresh, files), *flags]
 
-    return (
-        arguments,
-        lambda: function(*map(fresh, files), **{k: fresh(v) for k, v in options.items()}),
-        peer,
-    )
+    def call():
+        return function(*map(fresh, files), **{key: fresh(value) for key, value in options.items()})
+
+    return arguments, call, peer
 
 
 def new(name):
