@@ -19,16 +19,13 @@ def test_gradients_agree_with_finite_differences(causal):
         attempt = Pass(weights, np.random.default_rng(1), dropout=0.25)
         return attempt, attempt.forward(rows)
 
+    def loss(n, change):
+        return -(run([*network[:n], network[n] + change, *network[n + 1 :]])[1] * targets).sum()
+
     attempt, log_beliefs = run(network)
     for n, gradient in enumerate(attempt.backward(np.exp(log_beliefs) - targets)):
         size = np.linalg.norm(gradient)
-        ahead, behind = (
-            -(
-                run([*network[:n], network[n] + step * gradient / size, *network[n + 1 :]])[1]
-                * targets
-            ).sum()
-            for step in (0.005, -0.005)
-        )
+        ahead, behind = (loss(n, step * gradient / size) for step in (0.005, -0.005))
         assert (ahead - behind) / 0.01 == pytest.approx(size, rel=0.02, abs=1e-3)
 
 

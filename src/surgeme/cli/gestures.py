@@ -86,7 +86,7 @@ def train(
     with progress_bar() as progress:
         trained = train_gestures(
             study, out, method=method, causal=causal or None, effort=effort, merge=merge,
-            channels=_names(channels) or None, surgeons=_names(surgeons), seed=seed,
+            channels=o.names(channels) or None, surgeons=o.names(surgeons), seed=seed,
             neighbours=neighbours, step=step, dimensions=dimensions, settings=settings, jobs=jobs,
             scheduler=scheduler, progress=progress,
         )  # fmt: skip
@@ -172,7 +172,7 @@ def evaluate(
     with progress_bar() as progress:
         result = evaluate_gestures(
             study, out, method=method, split=split, causal=causal or None, effort=effort,
-            channels=_names(channels) or None, merge=merge, surgeons=_names(surgeons),
+            channels=o.names(channels) or None, merge=merge, surgeons=o.names(surgeons),
             tolerance=tolerance, margin=margin, seed=seed, neighbours=neighbours, step=step,
             dimensions=dimensions, grid=grid, paper=paper, settings=settings, jobs=jobs,
             scheduler=scheduler, progress=progress,
@@ -199,7 +199,3 @@ def _show(result: "Evaluated") -> None:
     show_table(list(result.scores), [list(result.scores.values())])
     if result.page:
         say("", f"Page: {result.page}")
-
-
-def _names(text: str | None) -> list[str]:
-    return [name.strip() for name in text.split(",")] if text else []

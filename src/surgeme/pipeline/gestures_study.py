@@ -1,10 +1,10 @@
 """A study's labelled trials, read and checked, for a recogniser to learn from or be tested on."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from surgeme.core.errors import InputError, suggest
 from surgeme.core.recording import Recording
@@ -47,10 +47,7 @@ def load_labelled(
             "`labels` column, or label some in `surgeme review`.",
             study.folder,
         )
-    jobs = [
-        replace(trial, files={column: Path(p).absolute() for column, p in trial.files.items()})
-        for trial in trials
-    ]  # a worker may run in another folder
+    jobs = [trial.portable() for trial in trials]
     loaded, failed = {}, {}
     for trial, outcome in zip(trials, mapper(partial(_load, cache), jobs), strict=True):
         if isinstance(outcome, str):
@@ -102,4 +99,12 @@ def _notes(trials: Sequence[Trial], recordings: Sequence[Recording], unlabelled:
             f"The labels of {listed(guessed)} have confidences, so a model made them. "
             "Agreement with them is not accuracy."
         )
-    return notes + [f"{trial.name}: {note}" for trial, own in pairs for note in own.notes]
+    # Notes that differ only in their numbers are one note, or they would bury the result.
+    kinds: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for trial, recording in pairs:
+        for note in recording.notes:
+            kinds[re.sub(r"[\d.,+-]+", "", note)].append((trial.name, note))
+    for (name, note), *others in kinds.values():
+        alike = f" Likewise in {counted(len(others), 'other trial')}." if others else ""
+        notes.append(f"{name}: {note}{alike}")
+    return notes

@@ -76,8 +76,7 @@ def test_the_grid_and_table_agree_with_training_each_fold_afresh(strokes):
     assert 50 < afresh["pairs"] < 100
     grid = experiments.grid(recordings, folds(trials, "pairs"), settings)
     assert grid[1] == {"m": 3, "s": 2, "d": 1, "w": 1, "accuracy": pytest.approx(afresh["pairs"])}
-    table = {
-        r["surgeons"]: r["w1"] for r in experiments.recognition_rates(trials, recordings, settings)
-    }
+    rows = experiments.recognition_rates(trials, recordings, settings)
+    table = {row["surgeons"]: row["w1"] for row in rows}
     assert table["all combined"] == pytest.approx(afresh["combined"])
     assert (table["A"] + table["B"]) / 2 == pytest.approx(afresh["pairs"])
