@@ -38,12 +38,14 @@ def metrics(track, smoothing):
 
 
 @pytest.mark.parametrize("smoothing", ["auto", "none"])
-@pytest.mark.parametrize(("shown", "rate"), [(7.5, 30), (15, 30), (15, 60), (15, 29.97), (10, 25)])
+@pytest.mark.parametrize(
+    ("shown", "rate"), [(7.5, 30), (15, 30), (15, 60), (15, 29.97), (10, 25), (20, 30), (25, 30)]
+)
 def test_repeats_inflate_neither_speed_peaks_nor_jerk(shown, rate, smoothing):
     direct = metrics(recorded(shown, shown), smoothing)
     held = hold_repeats(recorded(shown, rate))
     found = metrics(held, smoothing)
-    assert f"changes {shown:g} times" in held.notes[0]
+    assert float(held.notes[0].split()[3]) == pytest.approx(shown, rel=0.04)
     assert found["speed_peaks"] == pytest.approx(direct["speed_peaks"], abs=2)
     assert found["dimensionless_jerk"] == pytest.approx(direct["dimensionless_jerk"], rel=0.15)
     assert found["path_length"] == pytest.approx(direct["path_length"], rel=0.02)

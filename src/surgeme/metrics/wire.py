@@ -13,6 +13,7 @@ from surgeme.metrics.window import Tool, Window
 from surgeme.vision.wire import Wire, curvature, running_median, wire_length
 
 _CHORD_WIDTHS = 6  # the length over which a bend is measured, in widths of the wire
+_BLOCK = 1024  # shapes worked on at once, to bound memory
 _NO_SHAPE = "the wire's shape is not known in most frames; it comes from tracking the video"
 
 
@@ -128,11 +129,13 @@ def _bends(tool: Tool) -> tuple[Array, Array]:
     """The mean and the greatest curvature of each shape."""
     wire, scale = tool.once(_wire), tool.recording.scene.scale(tool.stream)
     mean, greatest = np.full((2, len(wire)), np.nan)
-    if wire.shape is not None and wire.shaped.any():
-        bends = curvature(wire.shape[wire.shaped], _CHORD_WIDTHS * wire.width) / scale
+    if wire.shape is None:
+        return mean, greatest
+    for rows in np.array_split(np.flatnonzero(wire.shaped), len(wire) // _BLOCK + 1):
+        bends = curvature(wire.shape[rows], _CHORD_WIDTHS * wire.width) / scale
         count = np.isfinite(bends).sum(axis=1)
-        mean[wire.shaped] = np.nansum(bends, axis=1) / np.where(count, count, np.nan)
-        greatest[wire.shaped] = np.fmax.reduce(bends, axis=1)
+        mean[rows] = np.nansum(bends, axis=1) / np.where(count, count, np.nan)
+        greatest[rows] = np.fmax.reduce(bends, axis=1)
     return mean, greatest
 
 

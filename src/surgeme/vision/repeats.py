@@ -56,7 +56,8 @@ def _beat(steps: Array) -> float | None:
 def _fresh(steps: Array, beat: float) -> Array:
     """The frames with a new picture: the jumps, and beats spread evenly between and beyond them."""
     jumps = np.flatnonzero(steps > _JUMP)
-    counts = np.r_[0, np.maximum(1, np.rint(np.diff(jumps) / beat)).cumsum()]
+    gaps = np.diff(jumps)
+    counts = np.r_[0, np.where(gaps < beat + 0.9, 1, np.rint(gaps / beat)).cumsum()]
     beyond = np.ceil(len(steps) / beat)
     beats = np.r_[-beyond, counts, counts[-1] + beyond]
     frames = np.r_[jumps[0] - beyond * beat, jumps, jumps[-1] + beyond * beat]
