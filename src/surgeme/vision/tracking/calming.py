@@ -55,10 +55,11 @@ def calmed(chosen: Options, to_scene: Array) -> Array:
 
 
 def _accounted_for(tips: Array, rows: Array) -> Array:
-    """Whether a tip is just where a neighbour's is, or midway: no accident, if it also jumps."""
-    before, after = tips[rows - 1], tips[rows + 1]
-    places = np.array([before, after, (before + after) / 2])
-    return np.linalg.norm(places - tips[rows], axis=2).min(axis=0) < 0.6
+    """Whether a tip is midway between its neighbours, or rests with two of them: no accident."""
+    near = tips[np.clip(rows + np.array([[-2], [-1], [1], [2]]), 0, len(tips) - 1)] - tips[rows]
+    same = np.linalg.norm(near, axis=2) < 0.6
+    midway = np.linalg.norm(near[1] + near[2], axis=1) < 1.2
+    return midway | (same[0] & same[1]) | (same[2] & same[3])
 
 
 def _smooth_path(lag: Array, places: Array, soft: Array, terms: int) -> tuple[Array, Array]:
