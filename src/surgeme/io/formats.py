@@ -22,7 +22,7 @@ from surgeme.core.stream import Stream
 from surgeme.core.types import PathArg
 from surgeme.core.units import QUANTITIES, UNKNOWN, standard
 from surgeme.core.words import counted
-from surgeme.io.devices.transforms import find_tool
+from surgeme.io.devices.transforms import find_tool, roles_by_name
 from surgeme.io.sheets import is_workbook, read_table
 from surgeme.io.text import decode
 from surgeme.signals.dropouts import drop_frozen
@@ -82,6 +82,7 @@ def read_recording(path: PathArg, source: Source | None = None) -> Recording:
         streams = {tool: _clean(s, source) for tool, s in recording.streams.items() if len(s)}
     except InputError as error:
         raise InputError(str(error), path) from None
+    streams = roles_by_name(streams) if name == "table" else streams
     recording = kept(replace(recording, streams=streams, format=name), source.keep, path)
     if (hours := max(stream.duration for stream in recording.streams.values()) / 3600) > MAX_HOURS:
         raise InputError(

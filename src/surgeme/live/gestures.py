@@ -12,7 +12,7 @@ from surgeme.core.stream import Stream
 from surgeme.core.types import PathArg
 from surgeme.gestures.inputs import find_inputs
 from surgeme.gestures.recogniser import Recogniser
-from surgeme.io.plain import roles_by_name
+from surgeme.io.devices.transforms import roles_by_name
 from surgeme.live.events import Event, Reporter
 from surgeme.live.igtl.contents import Reading
 from surgeme.live.intake import Channel
@@ -39,12 +39,12 @@ class RunningGesture:
     def add(self, batch: Sequence[Reading], channels: Mapping[str, Channel]) -> None:
         if not self._names:
             self._match(batch, channels)
-            self._waiting = [r for r in (*self._waiting, *batch) if r.time > batch[-1].time - GRACE]
+            batch, self._waiting = [*self._waiting, *batch], []
             if not self._names:
+                self._waiting = [r for r in batch if r.time > batch[-1].time - GRACE]
                 if batch[-1].time > GRACE:
                     self._report.error(f"No gestures yet: {self._problem}")
                 return
-            batch, self._waiting = self._waiting, []
         for reading in sorted(self._placed(batch), key=lambda reading: reading.time):
             sample: dict[str, dict[str, Sequence[float]]] = {}
             for channel, values in reading.channels.items():

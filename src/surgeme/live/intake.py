@@ -9,7 +9,7 @@ from surgeme.core.units import UNKNOWN
 from surgeme.live.clock import Clock
 from surgeme.live.events import Reporter
 from surgeme.live.igtl.contents import END, Reading, readings, with_poses
-from surgeme.live.igtl.framing import Fault, Message
+from surgeme.live.igtl.framing import NAME_BYTES, Fault, Message
 
 MAX_TOOLS = 64  # as many as a plain table may name
 MAX_VALUES = 1000
@@ -33,6 +33,7 @@ class Intake:
         self._report, self._units, self._rename = report, units, rename
         self._names: dict[tuple[str, str], str] = {}
         self._columns: dict[tuple[str, int, str], str] = {}
+        self._stamps: dict[str, int] = {}
         self._at_origin: dict[str, bool] = {}
         self._held: dict[str, list[Reading]] = {}
 
@@ -44,6 +45,7 @@ class Intake:
                 continue
             try:
                 for reading in (found := readings(message, self._units)):
+                    self._check_cut(reading, message.stamp)
                     reading.tool = self._name(reading)
                     reading.time = self.clock.time(reading.tool, message.stamp, arrival)
                     batch.append(reading)
@@ -60,6 +62,17 @@ class Intake:
     def rest(self) -> list[Reading]:
         """The readings that were held back, once no more will come."""
         return self._fitted(r for tool in list(self._held) for r in self._released(tool, False))
+
+    def _check_cut(self, reading: Reading, stamp: int) -> None:
+        """Two tools whose long names were cut to one would look like a single, frantic tool."""
+        name = reading.tool
+        if len(name) == NAME_BYTES and reading.kind == "pose" and (name, "pose") in self._names:
+            if stamp and self._stamps.get(name) == stamp:
+                self._report.error(
+                    f"{name!r} has two poses at one time. If two tools' names start with these "
+                    f"{NAME_BYTES} characters, their figures are mixed: give them shorter names."
+                )
+            self._stamps[name] = stamp
 
     def _name(self, reading: Reading) -> str:
         key = (reading.tool, reading.kind)

@@ -3,7 +3,7 @@
 import select
 import socket
 from contextlib import suppress
-from time import monotonic, sleep
+from time import perf_counter, sleep
 
 from surgeme.core.errors import InputError
 from surgeme.live.events import Reporter
@@ -37,7 +37,7 @@ class Link:
     def __init__(self, address: str, report: Reporter) -> None:
         self.address, self._target, self._report = address, parse_address(address), report
         self.connections = 0
-        self.since = monotonic()  # when it was last made or lost
+        self.since = perf_counter()  # when it was last made or lost
         self.problem = ""
         self._socket: socket.socket | None = None
         self._framer = Framer()
@@ -59,12 +59,11 @@ class Link:
             chunk, problem = self._socket.recv(_CHUNK), "the server closed it"
         except OSError as error:
             chunk, problem = b"", error.strerror or str(error)
-        arrival = monotonic()
+        arrival = perf_counter()
         if chunk:
             return [(arrival, message) for message in self._framer.feed(chunk)]
         self.close()
         self.since, self.problem, self._next_try = arrival, problem, arrival + _RETRY
-        self._report.tell("disconnected", text=f"Lost the connection ({problem}). Trying again.")
         return [(arrival, message) for message in self._framer.close()]
 
     def maintain(self, posed: bool) -> None:
@@ -74,10 +73,10 @@ class Link:
         closes with our bytes unread, its system throws away what it had yet to send.
         """
         if self._socket is None:
-            if monotonic() >= self._next_try:
+            if perf_counter() >= self._next_try:
                 self._connect()
         elif not self._asked:
-            self._needs_asking |= not posed and monotonic() - self.since > _PATIENCE
+            self._needs_asking |= not posed and perf_counter() - self.since > _PATIENCE
             if self._needs_asking:
                 self._asked = True
                 with suppress(OSError):  # the next read tells of it
@@ -96,14 +95,14 @@ class Link:
             own.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         except (OSError, UnicodeError) as error:
             self.close()
-            self.problem = getattr(error, "strerror", None) or str(error)
-            self._next_try = monotonic() + _RETRY
-            if not self.connections:
-                self._report.note(f"Waiting for a server at {self.address} ({self.problem}).")
+            problem = getattr(error, "strerror", None) or str(error)
+            if not self.problem:
+                self._report.tell("waiting", text=f"Waiting for {self.address} ({problem}).")
+            self.problem, self._next_try = problem, perf_counter() + _RETRY
             return
         for name, value in _PROBES.items():
             with suppress(AttributeError, OSError):
                 own.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
-        self._framer, self._asked, self.since = Framer(), False, monotonic()
+        self._framer, self._asked, self.since = Framer(), False, perf_counter()
         self.connections += 1
         self._report.tell("connected", text=f"Connected to {self.address}.")

@@ -39,37 +39,35 @@ class Recorder:
         self._formats: dict[tuple[str, ...], tuple[str, list[str]]] = {}
         # The last moment's rows are written again if more of their channels follow.
         self._tail: list[_Row] = []
-        self._tail_bytes = 0
+        self._tail_text = b""
 
     @property
     def full(self) -> bool:
         """Whether more would make the file too large to read."""
         cells = self.rows * (2 + sum(channel.width for channel in self._channels.values()))
-        shares = (
-            self._file.tell() / MAX_TEXT_BYTES,
-            cells / MAX_CELLS,
-            self._last / 3600 / MAX_HOURS,
-        )
-        return max(shares) > _FULL
+        size, hours = self._file.tell(), self._last / 3600
+        return max(size / MAX_TEXT_BYTES, cells / MAX_CELLS, hours / MAX_HOURS) > _FULL
 
     def write(self, batch: Sequence[Reading], channels: Mapping[str, Channel]) -> None:
         if len(channels) > len(self._channels):
             self._widen(channels)
         rows = self._merged(batch)
         lines = list(map(self._line, rows))
-        start = self._file.seek(-self._tail_bytes, os.SEEK_END)
+        start = self._file.seek(-len(self._tail_text), os.SEEK_END)
         data = memoryview(b"".join(lines))
         try:
             while data:
                 data = data[self._file.write(data) :]
         except OSError:  # a full disk must not leave half a row
-            self._file.truncate(start)
+            self._file.seek(start)
+            self._file.write(self._tail_text)
+            self._file.truncate()
             raise
         self.rows += len(rows) - len(self._tail)
         self._last = max(self._last, rows[-1].time)
         same = takewhile(lambda row: row.time == rows[-1].time, rows[: -MAX_TOOLS - 1 : -1])
         self._tail = list(same)[::-1]
-        self._tail_bytes = sum(map(len, lines[-len(self._tail) :]))
+        self._tail_text = b"".join(lines[-len(self._tail) :])
 
     def close(self) -> None:
         with self._file:
@@ -101,6 +99,7 @@ class Recorder:
 
     def _widen(self, channels: Mapping[str, Channel]) -> None:
         added = sum(own.width for name, own in channels.items() if name not in self._channels)
+        ending = b"," * added + b"\n"
         header = ["time (s)", "tool", *(h for own in channels.items() for h in _headings(*own))]
         self._file.close()  # Windows cannot replace an open file
         try:
@@ -112,11 +111,11 @@ class Recorder:
                 old.readline()
                 new.write(",".join(header).encode() + b"\n")
                 while block := old.read(2**20):
-                    new.write(block.replace(b"\n", b"," * added + b"\n"))
+                    new.write(block.replace(b"\n", ending))
         finally:
             self._file = self.path.open("rb+", buffering=0)
         self._channels, self._formats = dict(channels), {}
-        self._tail_bytes += added * len(self._tail)
+        self._tail_text = self._tail_text.replace(b"\n", ending)
 
 
 def _created(folder: Path) -> tuple[Path, BinaryIO]:

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Event as Flag
-from time import monotonic, sleep, time
+from time import perf_counter, sleep, time
 from typing import Any
 
 import numpy as np
@@ -79,9 +79,9 @@ def _play(
         client.setblocking(False)
         if _hangs_up(client, _POLL):  # a script that only looks whether the port is open
             return 0
-        start, epoch = monotonic(), int(time())
+        start, epoch = perf_counter(), int(time())
         while sent < len(due) and not stop.is_set():
-            now = monotonic() - start
+            now = perf_counter() - start
             ready = min(int(due.searchsorted(now, "right")), sent + _MOST_AT_ONCE)
             if ready == sent:
                 sleep(min(due[sent] - now, _POLL))
@@ -107,8 +107,8 @@ def _send(client: socket.socket, data: bytes, stop: Flag) -> None:
 
 
 def _hangs_up(client: socket.socket, seconds: float) -> bool:
-    end = monotonic() + seconds
-    while (left := end - monotonic()) > 0:
+    end = perf_counter() + seconds
+    while (left := end - perf_counter()) > 0:
         if select.select([client], [], [], left)[0] and not client.recv(2**16):
             return True
     return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event as Flag
-from time import monotonic
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from surgeme.api.inputs import SettingsArg, as_settings, frame
@@ -82,11 +82,13 @@ def follow(
     run = _Run(address, own, model, rename or {}, Reporter(on_event))
     with TemporaryDirectory(prefix="surgeme-") as scratch:
         recorder = Recorder(Path(scratch if record is None else record))
+        kept = None if record is None else recorder.path
         with closing(run.link), closing(recorder):
+            if kept:
+                run.report.tell("recording", path=str(kept), text=f"Recording to {kept}")
             reason = run.until_end(recorder, duration or math.inf, wait, stop or Flag())
         if not recorder.rows:
             raise InputError(run.why_empty(reason))
-        kept = None if record is None else recorder.path
         gestures, labels = run.gestures(recorder.first), None
         if kept and gestures.labels:
             write_labels(labels := kept.with_stem(f"{kept.stem}_gestures"), gestures)
@@ -124,10 +126,13 @@ class _Run:
         try:
             with stopped_by_signals(stop):
                 reason = self._follow(recorder, duration, wait, stop)
-                end = monotonic() + _DRAIN
-                while monotonic() < end and (arrivals := self.link.receive(0)) is not None:
+                end = perf_counter() + _DRAIN
+                while perf_counter() < end and (arrivals := self.link.receive(0)) is not None:
                     self._take(self.intake.take(arrivals), recorder)
                 self._take(self.intake.rest(), recorder)
+                for _ in self._monitor.motions:
+                    self._monitor.refresh()
+                self._update()
         except _Unwritable as error:
             self.report.error(f"{recorder.path}: {error}. What came before is kept.")
             return "the recording could not be written"
@@ -135,19 +140,22 @@ class _Run:
 
     def _follow(self, recorder: Recorder, duration: float, wait: float, stop: Flag) -> str:
         link = self.link
-        link.since = start = monotonic()
+        link.since = start = perf_counter()
         while not stop.is_set():
             first = not link.connections
             link.maintain(self.intake.posed)
             start = link.since if first else start
+            was_connected = link.connected
             self._take(self.intake.take(self._gathered()), recorder)
             self._update()
             self._monitor.refresh()
             if self.intake.ended:
                 return "the replay ended"
-            if monotonic() - start >= duration:
+            if was_connected and not link.connected:
+                self.report.tell("disconnected", text=f"Lost the connection ({link.problem}).")
+            if perf_counter() - start >= duration:
                 return "the time was up"
-            if not link.connected and monotonic() - link.since >= wait:
+            if not link.connected and perf_counter() - link.since >= wait:
                 return "the server was gone"
             if recorder.full:
                 self.report.error("The recording is as large as a trial may be. Start another.")
@@ -156,7 +164,7 @@ class _Run:
 
     def _gathered(self) -> Arrivals:
         arrivals = self.link.receive(_IDLE) or []
-        while (left := self._updated + _GATHER - monotonic()) > 0:
+        while (left := self._updated + _GATHER - perf_counter()) > 0:
             arrivals += self.link.receive(left) or []
         return arrivals
 
@@ -172,7 +180,7 @@ class _Run:
             self._gesture.add(batch, self.intake.channels)
 
     def _update(self) -> None:
-        self._updated = monotonic()
+        self._updated = perf_counter()
         now = self.intake.clock.now(self._updated)
         self.report.tell(
             "update",

@@ -93,3 +93,15 @@ def with_roles(streams: Mapping[str, Stream]) -> dict[str, Stream]:
     if not any(stream.valid.any() for name, stream in streams.items() if name not in others):
         return dict(streams)
     return {n: replace(s, role="reference") if n in others else s for n, s in streams.items()}
+
+
+def roles_by_name(streams: Mapping[str, Stream]) -> dict[str, Stream]:
+    """For tables, where only a name such as `master_left` or `ReferenceToTracker` can tell."""
+    posed = {n: s for n, s in streams.items() if "position" in s.channels}
+    masters = {n: replace(s, role="master") for n, s in posed.items() if n.startswith("master_")}
+    framed = any(frames(name)[1] or name.casefold() == "reference" for name in posed)
+    return {
+        **streams,
+        **(with_roles(posed) if framed else {}),
+        **(masters if len(masters) < len(posed) else {}),
+    }

@@ -11,17 +11,18 @@ from fastcrc.crc64 import ecma_182
 TICKS = 2**32  # of a timestamp, in a second
 NAME_BYTES = 20
 FULL_NAME = "IGTL_DEVICE_NAME"  # the metadata in which PLUS puts a longer name
-READ = ("TRANSFORM", "TDATA", "POSITION", "SENSOR", "STATUS")
 MAX_BODY = 2**16
 MAX_SKIPPED = 2**28  # images and the like, which are never held in memory
 
+_READ = ("TRANSFORM", "TDATA", "POSITION", "SENSOR", "STATUS")
+_BULKY = ("IMAGE", "VIDEO", "POLYDATA", "NDARRAY", "POINT", "BIND", "TRACKEDFRAME", "USMESSAGE")
 _HEADER = Struct(">H12s20sQQQ")  # version, type, device, timestamp, body's size, CRC
 _EXTENDED = Struct(">HHII")  # its own size, those of the metadata's index and text, an ID
 _COUNT = Struct(">H")
 _ENTRY = Struct(">HHI")  # the key's size, the value's encoding and size
-_UTF8 = 106
+_ASCII, _UTF8 = 3, 106  # as IANA numbers them
 _ANY_START = re.compile(rb"\0[\1\2][A-Za-z][ -~]*(\0|\Z)")
-_KNOWN_START = re.compile(rb"\0[\1\2](%b)\0" % "|".join(READ).encode())
+_KNOWN_START = re.compile(rb"\0[\1\2](%b)\0" % "|".join(_READ).encode())
 
 
 class Message(NamedTuple):
@@ -50,7 +51,9 @@ def pack(message: Message, version: int = 1) -> bytes:
     if metadata or version == 2:
         pairs = [(key.encode(), value.encode()) for key, value in metadata.items()]
         index = _COUNT.pack(len(pairs))
-        index += b"".join(_ENTRY.pack(len(key), _UTF8, len(value)) for key, value in pairs)
+        index += b"".join(
+            _ENTRY.pack(len(k), _ASCII if v.isascii() else _UTF8, len(v)) for k, v in pairs
+        )
         text = b"".join(key + value for key, value in pairs)
         extended = _EXTENDED.pack(_EXTENDED.size, len(index), len(text), 0)
         version, body = 2, extended + body + index + text
@@ -68,7 +71,7 @@ class Framer:
         self._checksums = False
 
     def feed(self, chunk: bytes) -> Iterator[Message | Fault]:
-        """What this chunk completes. Types that are not `READ` come without their content."""
+        """What this chunk completes. A large message, such as an image, comes empty."""
         data, at = self._rest + chunk, self._skip
         while len(data) - at >= _HEADER.size:
             if self._lost:
@@ -103,12 +106,12 @@ class Framer:
             )
         version, kind, device, stamp, size, crc = _HEADER.unpack_from(data, at)
         kind, device, end = text_of(kind), text_of(device), at + _HEADER.size + size
-        if size > (limit := MAX_BODY if kind in READ else MAX_SKIPPED):
+        if size > (limit := MAX_SKIPPED if kind in _BULKY else MAX_BODY):
             raise ValueError(
                 f"A {kind} message from {device!r} is too large: it claims {size:,} bytes, and "
                 f"the limit is {limit:,}. Check the sender."
             )
-        if kind not in READ:
+        if size > MAX_BODY:
             return Message(kind, device, stamp, b"", {}), end
         if end > len(data):
             return None, at
