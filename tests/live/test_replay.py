@@ -80,6 +80,18 @@ def test_a_replay_gives_the_files_own_figures_and_gestures(model, tmp_path):
     assert told.count("press") >= 4
 
 
+def test_a_robot_at_rest_is_not_frozen(model):
+    source, events = robot(), []
+    (stream,) = source.streams.values()
+    for values in stream.channels.values():
+        values[450:] = values[450]
+    with replaying(source) as (address, _):
+        session = follow(address, model=model, on_event=events.append)
+    statuses = {own["status"] for event in events for own in event.get("tools", {}).values()}
+    assert "frozen" not in statuses
+    assert [s.label for s in session.gestures] == [s.label for s in model.predict(source)]
+
+
 def test_a_model_that_does_not_fit_costs_no_recording(model, igtl, followed):
     session, events = followed(igtl.line(count=400), model=model)
     assert "the model needs" in events("error")[0]["text"]

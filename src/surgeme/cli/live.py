@@ -55,7 +55,6 @@ def live(
 
     from surgeme.api.inputs import as_settings
     from surgeme.cli.live_view import display, show_line
-    from surgeme.core.measurement import Measurement
     from surgeme.live import follow
 
     pairs = [text.partition("=")[::2] for text in rename or ()]
@@ -72,7 +71,11 @@ def live(
     if json:
         fields = {key: v for key, v in vars(session).items() if key not in ("rows", "gestures")}
         return show_line({"event": "end", **fields, "metrics": session.rows})
-    show_table(Measurement._fields, (row._replace(reason=row.reason or "") for row in session.rows))
+    header = ["tool", "metric", "value", "unit", "valid", "reason"]
+    if any(row.kind != "all" for row in session.rows):
+        header[1:1] = ["stage"]
+    rows = (row._replace(reason=row.reason or "") for row in session.rows)
+    show_table(header, ([getattr(row, key) for key in header] for row in rows))
     return remark(
         *session.notes,
         f"{session.messages:,} messages were used, and {session.left_out:,} left out.",

@@ -52,7 +52,7 @@ def display(json: bool, names: Mapping[str, str], stop: Flag) -> Iterator[Listen
 
     with ExitStack() as stack:
         if json:
-            show = _as_json
+            show: Listener = _as_json
         else:
             show = stack.enter_context(_terminal(names)) if sys.stdout.isatty() else _log(names)
         thread = Thread(target=show_all, args=(show,), daemon=True)

@@ -47,6 +47,8 @@ class Monitor:
                 if tool not in self.motions:
                     self.motions[tool] = RunningMotion(reading)
                 self.motions[tool].add(reading)
+            elif tool in self.motions and reading.channels.keys() & {"gripper", "joints"}:
+                self.motions[tool].robot = True
             if "force" in reading.channels:
                 if tool not in self._forces:
                     unit = channels["force"].unit

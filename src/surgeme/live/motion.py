@@ -32,6 +32,7 @@ class RunningMotion:
     def __init__(self, first: Reading) -> None:
         self.latest = self._fresh = first  # `_fresh` is the last pose that was no repeat
         self.seen: Reading | None = None
+        self.robot = False  # its encoders rest exactly, which a tracked marker never does
         self.refreshed = first.time
         self.figures: dict[str, float | None] = dict.fromkeys(
             ("path_length", "mean_speed", "speed")
@@ -43,7 +44,7 @@ class RunningMotion:
 
     @property
     def frozen(self) -> bool:
-        return self.latest.time - self._fresh.time > _FROZEN
+        return not self.robot and self.latest.time - self._fresh.time > _FROZEN
 
     def add(self, reading: Reading) -> None:
         was_frozen, self.latest = self.frozen, reading
