@@ -87,6 +87,16 @@ def test_track_columns_are_in_the_scene_and_empty_where_lost():
     assert np.isnan(wall_columns(tip_only, Settings(), CLIP.lumen)["collision"]).all()
 
 
+def test_collisions_that_a_wide_mask_hides_are_noted():
+    wide = CLIP.phantom.clearance > -4
+    found = add_anatomy(filmed(), trial(), lumen=wide)
+    assert not found.segments["collision"]
+    assert "Not counted as collisions: 2 times" in found.notes[0]
+    assert not add_anatomy(filmed(), trial(), lumen=CLIP.lumen).notes
+    mended = add_anatomy(filmed(), trial(contact_distance=8), lumen=wide)
+    assert (len(mended.segments["collision"]), mended.notes) == (2, ())
+
+
 def test_a_mask_of_the_wrong_size_is_refused():
     with pytest.raises(InputError, match="192×160 pixels, but the picture is 384×320"):
         add_anatomy(filmed(), trial(), lumen=CLIP.lumen[::2, ::2])

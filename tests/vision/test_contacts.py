@@ -71,6 +71,13 @@ def test_a_cover_neither_hides_nor_doubles_a_collision(hidden):
     assert len(collisions(time, shape)) == 1
 
 
+def test_the_tail_of_a_covered_collision_is_enough_after_a_slow_approach():
+    time, shape = shapes(FREE, TOUCH, (200, 22, 7, 50), TOUCH, FREE)
+    shape[7:11, :, 1] = shape[10, :, 1] + np.outer([2.9, 1.4, 0.5, 0], np.linspace(0, 1, 64) ** 8)
+    shape[11:22] = np.nan
+    assert len(find_collisions(wire_of(time, shape), DISTANCES, 6)) == 1
+
+
 @pytest.mark.parametrize("row", [10, 11, 20, 30])
 def test_one_bad_shape_is_no_collision(row):
     time, shape = shapes(FREE, TOUCH, TOUCH, TOUCH, FREE)

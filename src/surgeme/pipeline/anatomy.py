@@ -7,12 +7,13 @@ import numpy as np
 
 from surgeme.core.errors import InputError, Unmeasurable, suggest
 from surgeme.core.recording import Recording
-from surgeme.core.segments import Segments
+from surgeme.core.segments import Segments, rows_between
 from surgeme.core.settings import Settings
 from surgeme.core.settings.anatomy import AnatomySettings
 from surgeme.core.study import Trial
 from surgeme.core.track import Track
 from surgeme.core.types import Array
+from surgeme.core.words import counted
 from surgeme.pipeline.lumen import LumenArg, choose_lumen
 from surgeme.vision.contacts import contact_distance, find_collisions, find_contacts, runs
 from surgeme.vision.gates import gate_stages, gate_times
@@ -75,6 +76,10 @@ def wall_columns(track: Track, settings: Settings, lumen: Array) -> dict[str, Ar
     }
 
 
+def wall_notes(track: Track, settings: Settings, lumen: Array) -> list[str]:
+    return _near_misses(_tracked_wire(track), distance_map(lumen), settings.anatomy)
+
+
 def _tracked_wire(track: Track) -> Wire:
     return Wire.seen(track.time, track.scene_tip, track.scene_shape, track.width)
 
@@ -86,6 +91,23 @@ def _reach(wire: Wire, anatomy: AnatomySettings) -> float:
 def _collisions(wire: Wire, distances: Array, anatomy: AnatomySettings) -> Segments:
     strict = anatomy.collision_rule == "clear_shaft"
     return find_collisions(wire, distances, _reach(wire, anatomy), clear_shaft=strict)
+
+
+def _near_misses(wire: Wire, distances: Array, anatomy: AnatomySettings) -> list[str]:
+    """A lumen painted a few pixels too wide would read as a trial with no collisions."""
+    if anatomy.contact_distance or not wire.followed:
+        return []
+    reach = contact_distance(wire)
+    missed = sum(
+        bool((sample(distances, wire.tip[rows_between(wire.time, *push[:2])]) > reach).all())
+        for push in find_collisions(wire, distances, 2 * reach)
+    )
+    note = (
+        f"Not counted as collisions: {counted(missed, 'time')} that the shaft bent with the tip "
+        f"held {reach:.0f} to {2 * reach:.0f} pixels from the wall. If the lumen is drawn too "
+        "wide, correct it or raise [anatomy] contact_distance."
+    )
+    return [note] if missed else []
 
 
 def _flat_tools(recording: Recording) -> list[str]:
@@ -155,6 +177,7 @@ def _with_walls(
         recording = _with_distance(recording, tool, "shape_wall_distance", from_shape)
     if wire.followed:
         recording = recording.with_segments("collision", _collisions(wire, distances, anatomy))
+        recording = recording.with_notes(*_near_misses(wire, distances, anatomy))
     return recording.with_segments("contact", find_contacts(wire, distances, _reach(wire, anatomy)))
 
 

@@ -1,7 +1,7 @@
 """One video in; its track, and the files that help a person check it, out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from surgeme.io.points import write_shapes
 from surgeme.io.settings import named_files
 from surgeme.io.track import track_columns, write_track
 from surgeme.io.video.writer import video_format, write_video
-from surgeme.pipeline.anatomy import find_lumen, wall_columns
+from surgeme.pipeline.anatomy import find_lumen, wall_columns, wall_notes
 from surgeme.pipeline.cache import NO_CACHE, Cache
 from surgeme.pipeline.lumen import LumenArg, given_mask
 from surgeme.pipeline.tracking import counted_frames
@@ -103,7 +103,11 @@ def track_to_files(
     if outputs.scene:  # first, as it is what a mask is painted on where `auto` finds none
         write_picture(outputs.scene, track.background)
     mask = find_lumen(track, settings, lumen)
-    columns = track_columns(track, {} if mask is None else wall_columns(track, settings, mask))
+    walls = {}
+    if mask is not None:
+        walls = wall_columns(track, settings, mask)
+        track = replace(track, notes=(*track.notes, *wall_notes(track, settings, mask)))
+    columns = track_columns(track, walls)
     if outputs.track:
         write_track(outputs.track, columns)
     if outputs.lumen and mask is not None:

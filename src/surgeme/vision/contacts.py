@@ -67,10 +67,14 @@ def _touches(wire: Wire, distances: Array, reach: float) -> Iterator[Array]:
         yield np.arange(touching[0], touching[-1] + 1)
 
 
+def _slack(wire: Wire) -> float:
+    """How far a tip that is held may seem to move."""
+    return max(2.0, wire.width / 2, 4 * wire.noise)
+
+
 def _holds(wire: Wire, touch: Array) -> Iterator[Array]:
     """A contact's rows, split wherever the tip leaves the place that it has been in."""
-    slack = max(2.0, wire.width / 2, 4 * wire.noise)
-    first, total = 0, 0j
+    first, total, slack = 0, 0j, _slack(wire)
     for count, place in enumerate((wire.steady_tip[touch] @ [1, 1j]).tolist()):
         if count > first and abs(place - total / (count - first)) > slack:
             yield touch[first:count]
@@ -83,7 +87,10 @@ def _pushes(wire: Wire, shape: Array, hold: Array, least: float) -> Iterator[Arr
     """The rows in which the shaft is away from the shape that it had when the tip was stopped."""
     if len(hold) <= wire.glitch // 2 + 1:
         return
-    rest = _resting_row(shape, hold[: wire.glitch])
+    # A hold opens with the last of the tip's approach, which is not yet its resting place.
+    off = np.linalg.norm(wire.steady_tip[hold] - np.median(wire.steady_tip[hold], axis=0), axis=1)
+    arrival = int(np.argmax(off[: wire.glitch] <= _slack(wire) / 2))
+    rest = _resting_row(shape, hold[arrival : arrival + wire.glitch])
     bend = _bend(shape[[rest] * len(hold)], shape[hold])
     # A shaft that only follows a creeping tip moves no further than the tip does.
     bend -= np.linalg.norm(wire.steady_tip[hold] - wire.steady_tip[rest], axis=1)

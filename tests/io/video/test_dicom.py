@@ -7,9 +7,11 @@ import pytest
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 
+import surgeme
 from surgeme.core.errors import InputError
 from surgeme.io.video import is_video, open_video
 from surgeme.io.video.seek import FrameReader
+from surgeme.simulate.guidewire import SimulatedWire
 
 COUNT = 6
 
@@ -209,3 +211,18 @@ def test_lossy_jpeg_of_twelve_bits_matches_its_twin():
         next(iter(open_video(folder / f))).grey for f in ("JPGExtended.dcm", "JPEG2000.dcm")
     )
     assert np.corrcoef(lossy.ravel(), other.ravel())[0, 1] > 0.95
+
+
+def test_a_run_is_measured_in_millimetres(tmp_path):
+    clip = SimulatedWire(seed=1, skill=1, collisions=0, target="left_subclavian", fps=15)
+    frames = 4095 - 12 * np.array([frame.grey for frame in clip], np.uint16)
+    path = save(
+        tmp_path / "run", frames, 12, "MONOCHROME1", FrameTime=66.667, PixelSpacing=[0.5, 0.5]
+    )
+    found = surgeme.measure(path).set_index("metric")
+    true = 0.5 * np.linalg.norm(np.diff(clip.truth.tip, axis=0), axis=1).sum()
+    assert (found.value["path_length"], found.unit["path_length"]) == (
+        pytest.approx(true, rel=0.02),
+        "mm",
+    )
+    assert found.value["duration"] == pytest.approx(clip.time[-1], abs=0.01)
