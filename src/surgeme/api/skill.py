@@ -106,8 +106,8 @@ def score(
     """Rate one trial and say what to practise; write its feedback sheet to `out`.
 
     `source` is a recording or video, or a list of the trial's files; `options` are as for `read`.
-    The result has `rating`, `rating_interval`, `group`, `feedback` and `measurements`. Where there
-    is no rating, `reason` says why. `summary()` gives it all as JSON values.
+    The result has `rating`, `rating_interval`, `group`, `feedback` and the table `metrics`. Where
+    there is no rating, `reason` says why. `summary()` gives it all as JSON values.
     """
     inputs = [] if isinstance(model, SkillModel) else [model]
     model = model if isinstance(model, SkillModel) else load_model(model)

@@ -18,7 +18,7 @@ def records(tables: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _range(interval: Any, digits: int = 3) -> str | None:
-    return interval and "{:.{n}g} to {:.{n}g}".format(*interval, n=digits)
+    return interval and " to ".join(f"{float(f'{edge:.{digits}g}'):g}" for edge in interval)
 
 
 def show_validation(figures: Mapping[str, Any]) -> None:

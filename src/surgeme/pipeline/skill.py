@@ -112,6 +112,8 @@ def _held_out(cohort: Cohort, split: str) -> list[tuple[str, Array, list[bool]]]
     by = "trial" if split == PAPER_SPLIT else split
     key = dict(zip(names, split_keys(everyone, by), strict=True))
     keys = np.array([key[trial.name] for trial in trials])
+    if split != "surgeon" and len(set(keys)) < 2:
+        raise InputError(f"There is only one {by}, so none can be held out. Use another split.")
     if split == PAPER_SPLIT:
         masks = splits.hold_out(len(trials), seed=seed)
     else:

@@ -53,8 +53,8 @@ def _shared(base: Mapping[str, Any], tables: Sequence[Mapping[str, Any]]) -> dic
         others = [table.get(key) for table in tables]
         if all(other == value for other in others):
             shared[key] = value
-        elif base.get(key) is None and key in Settings.model_fields and isinstance(value, dict):
-            shared[key] = _shared({}, [other or {} for other in others])
+        elif key in Settings.model_fields and isinstance(value, dict):
+            shared[key] = _shared(base.get(key, {}), [other or {} for other in others])
     return shared
 
 

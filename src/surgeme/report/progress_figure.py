@@ -35,7 +35,7 @@ def progress_figure(found: CohortProgress, levels: Mapping[str, str], limit: flo
     )
     for panel, ((metric, tool, unit), points) in zip(axes, metrics, strict=False):
         fits, bars = (
-            t[(t[_WHAT] == (metric, tool, unit)).all(axis=1)] for t in (curves, benchmarks)
+            t[(t[_WHAT] == [metric, tool, unit]).all(axis=1)] for t in (curves, benchmarks)
         )
         _curves(panel, points, fits, colours)
         for level in bars["benchmark"].dropna():

@@ -19,7 +19,8 @@ from surgeme.skill.model.rating_validation import validate_ratings
 from surgeme.skill.model.scenarios import scenarios_of
 from surgeme.skill.model.verdict import Verdict
 
-_ITEM_SHUFFLES = 199
+_ITEM_SHUFFLES, _FEW_SHUFFLES = 199, 99
+_MOST_CELLS = 400_000  # trials × shuffles, which bounds the memory of a large study
 _HEADLINE = {"rating": ("spearman", "mae"), "group": ("accuracy",)}
 _OF_ITEMS = ("status", "spearman", "spearman_interval", "spearman_chance", "p", "mae", "margin")
 
@@ -85,7 +86,8 @@ def _ratings(
             why = "All trials have the same rating." if seen else "The study has no ratings."
             results[name] = _declined("rating", why)
     for names in together.values():
-        rows, most = np.isfinite(targets[names[0]]), settings.analysis.permutations
+        rows = np.isfinite(targets[names[0]])
+        most = min(settings.analysis.permutations, max(_FEW_SHUFFLES, _MOST_CELLS // len(rows)))
         try:
             figures = validate_ratings(
                 [fold.rows(rows) for fold in folds],

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from surgeme.core.errors import Unmeasurable
 from surgeme.core.settings.analysis import AnalysisSettings
 from surgeme.core.types import Array
 from surgeme.skill import splits
@@ -47,6 +48,8 @@ def validate_groups(
     groups = design.levels("group")
     labels = group_shuffles(design, settings.permutations, settings.seed).rows[:, surgeons]
     folds = [fold for fold in folds if fold.held.any() and not fold.held.all()]
+    if not folds:
+        raise Unmeasurable("This split leaves no trial with a group to learn from.")
     guesses, each = [], []
     for _, table, held in folds:
         guesses.append(predict_groups(table.rows(~held), labels[:, ~held], table.rows(held)))

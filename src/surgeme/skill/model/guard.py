@@ -15,6 +15,7 @@ from surgeme.core.types import Array
 from surgeme.core.words import listed
 from surgeme.skill.model.attempt import Attempt, columns_of, matrix
 from surgeme.skill.model.domains import OCCURRENCES
+from surgeme.skill.model.scenarios import FEWEST_SURGEONS
 from surgeme.skill.model.signature import Channel, Course, Signature
 from surgeme.skill.model.warping import likeness
 from surgeme.skill.table import Column
@@ -26,6 +27,7 @@ _SIZES = ("duration", "path_length", "max_force")
 _STRANGE = 3.0  # deviations from how trials of new surgeons look
 _LEAST_SPREAD = np.array([0.06, 0.04])  # of distance and doubt, where training trials are all alike
 _COMPLETE = 0.8
+_ENOUGH = 7  # surgeons
 
 
 class Flag(NamedTuple):
@@ -82,6 +84,9 @@ class Guard:
         looks[:, 1] = looks[:, 1] if trust_confidence else np.nan
         known = np.ma.masked_invalid(looks[:, :2])
         spread = np.maximum(known.std(axis=0).filled(0), _LEAST_SPREAD)
+        # The fewer the surgeons, the less is known of how a new one may look.
+        surgeons = len({a.trial.surgeon for a in attempts})
+        spread *= max(1, _ENOUGH / surgeons) ** 0.5 if surgeons >= FEWEST_SURGEONS else np.nan
         return cls(
             rates, sizes, (least_reach, reach.max()), counts,
             min(_COMPLETE, np.quantile([_done(a, counts)[0] for a in attempts], 0.02) - 0.01),

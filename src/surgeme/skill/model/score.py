@@ -1,12 +1,11 @@
 """One trial's rating, group and feedback, or the reason for giving none."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from surgeme.core.errors import InputError, suggest
-from surgeme.core.study import Trial
 from surgeme.skill.feedback.advice import Advice, advise
 from surgeme.skill.feedback.alignment import Alignment, align, timeline
 from surgeme.skill.feedback.reference import Reference
@@ -15,6 +14,9 @@ from surgeme.skill.model.guard import Flag
 from surgeme.skill.model.inputs import direction
 from surgeme.skill.model.model import Judge, Rater, SkillModel
 from surgeme.skill.model.warping import likeness
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NOTICE = "This supports training. It is no ground for certification."
 
@@ -73,6 +75,13 @@ class Score:
     def group_reason(self) -> str | None:
         return self.reason if self.flags else self.judge.group_verdict.reason
 
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """The measurements, as a data frame."""
+        import pandas as pd
+
+        return pd.DataFrame(self.measurements, columns=Standing._fields)
+
     def summary(self) -> dict[str, Any]:
         """As `surgeme score --json` prints it."""
         keys = ("trial", "rating", "rating_interval", "group", "group_probabilities")
@@ -104,7 +113,7 @@ def score(
     code, notes = _scenario(attempt, model)
     scenario, names = model.scenarios[code], model.label_names
     flags = scenario.guard.flags(attempt, names) or flags or []
-    if len({flag.kind for flag in flags} - {"task"}) == 0 and _other_task(attempt.trial, model):
+    if not any(_same(attempt.trial.task, known.task) for known in model.scenarios):
         flags = [Flag("task", f"The model was not trained on the task '{attempt.trial.task}'.")]
     judge = next((j for j in model.judges if attempt.kinds >= set(j.parts)), model.judges[-1])
     if not flags and (absent := set(model.judges[0].parts) - set(judge.parts)):
@@ -142,10 +151,6 @@ def _same(name: str | None, other: str | None) -> bool:
     return not name or not other or name.casefold() == other.casefold()
 
 
-def _other_task(trial: Trial, model: SkillModel) -> bool:
-    return not any(_same(trial.task, scenario.task) for scenario in model.scenarios)
-
-
 def _scenario(attempt: Attempt, model: SkillModel) -> tuple[int, list[str]]:
     trial, scenarios = attempt.trial, model.scenarios
     if not (codes := [i for i, s in enumerate(scenarios) if _same(trial.target, s.target)]):
@@ -154,8 +159,13 @@ def _scenario(attempt: Attempt, model: SkillModel) -> tuple[int, list[str]]:
     codes = [i for i in codes if _same(trial.task, scenarios[i].task)] or codes
     if len(codes) == 1:
         return codes[0], []
-    course = attempt.signature.course
-    code = min(codes, key=lambda i: likeness(course, scenarios[i].guard.courses)[0])
+
+    def misfit(code: int) -> tuple[bool, float]:
+        """Likeness alone would take the way to a near target for the start of that to a far one."""
+        guard = scenarios[code].guard
+        return bool(guard.flags(attempt, {})), likeness(attempt.signature.course, guard.courses)[0]
+
+    code = min(codes, key=misfit)
     which = ", ".join(filter(None, [scenarios[code].task, scenarios[code].target]))
     return code, [f"From its course, it is taken to be: {which}. If not, give its task or target."]
 
