@@ -27,7 +27,7 @@ from surgeme.pipeline.results import Trace, TrialResult
 from surgeme.pipeline.summaries import trace
 from surgeme.pipeline.video import open_trial_video, track_trial
 from surgeme.review.jobs import PATIENCE, Job
-from surgeme.review.measured import measured
+from surgeme.review.measured import measured, remember_failure
 
 _EVERY_SAMPLE = 2**62
 _SAME_TIME = 1e-6  # seconds
@@ -150,9 +150,10 @@ class Viewing:
         if "video" in trial.files and not trial.settings.video.view_only:
             try:
                 publish(track=track_trial(trial, self._cache, progress))
-            except InputError:
-                publish(result=None, recording=None, traces={})  # they are of an earlier track
-                raise
+            except InputError as error:
+                remember_failure(failed := TrialResult(trial, str(error)), self._cache)
+                publish(result=failed, recording=None, traces={})
+                return
         if not known or known.error:
             publish(result=measured(trial, self._cache, work=True))
         parts: dict[str, Any] = {"recording": None, "traces": {}}

@@ -92,7 +92,7 @@ class Overlay:
         if key not in self._settings:
             settings = changed(settings, changes)
             if no_lumen:  # taking away the trial's mask must not bring out the study's
-                none = {"lumen": None, "threshold": None, "outlines": []}
+                none: dict[str, Any] = {"lumen": None, "threshold": None, "outlines": []}
                 anatomy = settings.anatomy.model_copy(update=none)
                 settings = settings.model_copy(update={"anatomy": anatomy})
             self._settings[key] = settings

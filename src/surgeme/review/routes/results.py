@@ -118,7 +118,7 @@ def export(space: Space, id: str, kind: Literal["track", "labels", "stages"]) ->
         from surgeme.io.track import track_columns, write_track
         from surgeme.pipeline.anatomy import wall_columns
 
-        lumen = loaded.result and loaded.result.scene.lumen
+        lumen = loaded.result.scene.lumen if loaded.result else None
         walls = {} if lumen is None else wall_columns(loaded.track, viewing.trial.settings, lumen)
         write_track(path, track_columns(loaded.track, walls))
     elif kind != "track" and loaded.result:

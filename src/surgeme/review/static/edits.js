@@ -13,6 +13,7 @@ addEventListener("beforeunload", (event) => waiting && event.preventDefault());
 
 export class Edits {
   #seen = 0; // the revision that the page shows
+  #behind = false; // an undo or a failure has made the page out of date
   #made = 0;
   #failures = 0;
 
@@ -40,28 +41,24 @@ export class Edits {
     const data = await get(this.path, this.signal);
     // What was fetched before the latest edit was saved would take that edit off the screen.
     if (waiting || made !== this.#made || (onlyNewer && data.revision === this.#seen)) return;
-    this.#seen = data.revision;
+    [this.#seen, this.#behind] = [data.revision, false];
     this.#showHistory(data.history ?? {});
     this.show(data);
   }
 
   /** Each change is { trials, key, value } or { trials, key, reset }. Resolves true if saved. */
   commit(title, changes) {
-    return this.#send("edit", { title: title.slice(0, 500), changes }, () => this.saved?.());
+    return this.#send("edit", { title: title.slice(0, 500), changes });
   }
 
   step(way) {
-    return this.#send(
-      `history/${way}`,
-      {},
-      () => this.load(),
-      ({ title }) => {
-        toast(title ? `${way === "undo" ? "Undone" : "Redone"}: ${title}` : `Nothing to ${way}`);
-      },
-    );
+    this.#behind = true;
+    return this.#send(`history/${way}`, {}, ({ title }) => {
+      toast(title ? `${way === "undo" ? "Undone" : "Redone"}: ${title}` : `Nothing to ${way}`);
+    });
   }
 
-  #send(path, body, after, answered) {
+  #send(path, body, answered) {
     const edit = { ...body, page: this.page, tab, seen: this.#seen };
     const failures = this.#failures;
     this.#made++;
@@ -76,19 +73,20 @@ export class Edits {
         return true;
       } catch (error) {
         this.#failures++;
+        this.#behind = true;
         alarm(`Not saved. ${error.message}`);
         return false;
       } finally {
-        if (!--waiting) this.#finish(failures === this.#failures, after);
+        if (!--waiting) this.#finish(failures === this.#failures);
       }
     });
     return queue;
   }
 
-  #finish(saved, after) {
+  #finish(saved) {
     status(saved ? "Saved" : "Not saved");
-    if (saved) after();
-    else this.load().catch(() => {}); // the alarm already says what is wrong
+    if (!this.#behind) this.saved?.();
+    else this.load();
   }
 
   #showHistory(history) {

@@ -22,18 +22,22 @@ export function plotLanes(model) {
 }
 
 function plotLane(model, { channel, title, unit }) {
-  const having = (traces) => Object.values(traces).filter((trace) => trace[channel]);
+  // Pixels and millimetres cannot share a scale, so the first tool's unit decides.
+  const having = (traces) =>
+    Object.values(traces)
+      .filter((trace) => trace[channel])
+      .filter((trace, _, [first]) => unit(trace) === unit(first));
 
   function reading(time) {
     const traces = having(model.samples.near(time));
     const value = (trace) => {
       const row = rowAt(trace, time, model.step);
-      return number(row < 0 ? null : Number(trace[channel][row].toFixed(2)));
+      return number(row < 0 ? null : Number(trace[channel][row].toFixed(3)));
     };
     return traces.length ? `${traces.slice(0, 2).map(value).join(" | ")} ${unit(traces[0])}` : "";
   }
 
-  function draw(context, { x, view, top, height, right }) {
+  function draw(context, { x, view, top, height }) {
     const parts = having(model.samples.between(...view)).map((trace) => {
       const rows = [indexAt(trace.time, view[0]), indexAt(trace.time, view[1]) + 2];
       return [trace.time.subarray(...rows), trace[channel].subarray(...rows)];
@@ -55,8 +59,10 @@ function plotLane(model, { channel, title, unit }) {
         1,
       );
     });
-    if (collisions?.length)
-      text(context, "collisions are shaded", right - 4, top + height - 8, INK.alert, "right");
+    for (const [start, end] of collisions ?? []) {
+      const words = x(end) - x(start) > 48 ? "collision" : "!";
+      text(context, words, (x(start) + x(end)) / 2, top + 11, INK.alert, "center");
+    }
     return most;
   }
 

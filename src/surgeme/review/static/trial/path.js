@@ -8,8 +8,15 @@ import { indexAt, rowAt } from "./samples.js";
 const TAIL = 2; // seconds of the path that are drawn in bold
 const FAINT = "#8394a3";
 
-export const moving = (traces) => Object.entries(traces).filter(([, trace]) => trace.position);
 const axes = (trace) => trace.position.length / trace.time.length;
+
+/** The tools that move in the same space as the first. */
+export const moving = (traces) =>
+  Object.entries(traces)
+    .filter(([, trace]) => trace.position)
+    .filter(
+      ([, trace], _, [[, first]]) => trace.unit === first.unit && axes(trace) === axes(first),
+    );
 
 export class Path {
   #turn = [-0.6, 0.45]; // about the vertical, and then towards the viewer

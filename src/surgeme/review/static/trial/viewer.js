@@ -10,6 +10,12 @@ import { Timeline } from "./timeline.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 
+/** Messages name the command line's options, some of which have a place in the app. */
+function remedy(error) {
+  if (/--fps|--rate/.test(error)) return " Here, use the Timing panel.";
+  return error.includes("--tip") ? " Here, click the tip in the Correct panel." : "";
+}
+
 export class Viewer {
   #pathWanted = false;
 
@@ -147,7 +153,7 @@ export class Viewer {
     });
     const bare = result && !times && !hasPath && "This trial has no video or path to show.";
     const trouble =
-      job.error ||
+      (job.error && job.error + remedy(job.error)) ||
       this.player.trouble ||
       (video?.unreadable && "The video cannot be read.") ||
       bare;
