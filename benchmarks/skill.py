@@ -57,7 +57,7 @@ def validation(task, cohort, views):
 
 
 def declining(cohort, views):
-    """Each surgeon gets another's ratings, in order. This is not the shuffle that the model uses."""
+    """Each surgeon gets another's ratings, in order: not the shuffle that the model uses."""
     settings, rng = cohort.study.settings, np.random.default_rng(0)
     folds = [Fold(v.name, table_of(v.attempts, settings, ["gesture"]), v.held) for v in views]
     surgeons, y = folds[0].table.surgeons, np.array([trial.rating for trial in cohort.trials])

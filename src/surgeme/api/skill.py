@@ -118,7 +118,8 @@ def score(
         trial = Trial("recording", settings=as_settings(settings))
     elif isinstance(source, list | tuple):
         lead, others = by_column([Path(p) for p in source], as_settings(settings), model, options)
-        trial = as_trial(lead, settings, **options | others)
+        options.update(others)
+        trial = as_trial(lead, settings, **options)
     else:
         trial = as_trial(source, settings, **options)  # type: ignore[arg-type]
     changes: dict[str, Any] = {"task": task, "target": target, "start": start, "end": end}

@@ -114,7 +114,5 @@ def show_reliability(found: "Reliability") -> None:
         )
         _show_frame(found.pairs, list(found.pairs.columns))
     if found.items and found.items["alpha"] is not None:
-        say(
-            "",
-            f"Items {', '.join(found.items['items'])}: Cronbach's alpha {found.items['alpha']:.2f}.",
-        )
+        names = ", ".join(found.items["items"])
+        say("", f"Items {names}: Cronbach's alpha {found.items['alpha']:.2f}.")

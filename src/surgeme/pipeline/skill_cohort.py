@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 from surgeme.core.errors import InputError
@@ -63,11 +62,8 @@ def load_cohort(
 ) -> Cohort:
     check_metrics(study.settings.skill, catalogue())
     read_marks(study.trials, study.settings.skill)  # to refuse bad settings before the long work
-    loaded, failed = [], {}
-    jobs = [
-        replace(trial, files={column: Path(p).absolute() for column, p in trial.files.items()})
-        for trial in study.trials
-    ]  # a worker may run in another folder
+    loaded: list[tuple[Trial, Recording, float | None]] = []
+    failed, jobs = {}, [trial.portable() for trial in study.trials]
     for trial, outcome in zip(study.trials, mapper(partial(_load, cache), jobs), strict=True):
         if isinstance(outcome, str):
             failed[trial.name] = outcome

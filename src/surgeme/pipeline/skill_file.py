@@ -52,7 +52,7 @@ def load_model(path: PathArg) -> SkillModel:
         recogniser = state["recogniser"] and unpack(state["recogniser"])
         if named_files(validated(state["settings"])) or not (judges and scenarios):
             raise ValueError("its settings name a file, or it is empty")
-        parts = {"judges": judges, "scenarios": scenarios, "recogniser": recogniser}
+        parts: dict[str, Any] = {"judges": judges, "scenarios": scenarios, "recogniser": recogniser}
         return SkillModel(**state | parts)
     except (KeyError, TypeError, ValueError, IndexError) as error:
         cause = str(error).partition("\n")[0]

@@ -9,7 +9,7 @@ from surgeme.skill.table import MetricTable, metric_table
 
 
 def whole_trials(results: Results, *, parts: bool = False) -> tuple[MetricTable, list[Trial]]:
-    """With the trials that failed too: they still stand between two others in a trainee's series."""
+    """With the trials that failed too: they still have their place in a trainee's series."""
     check_metrics(results.study.settings.skill, results.catalogue)
     trials = [r.trial for r in results.trials if r.trial.surgeon and not r.trial.action]
     rows = results.metrics

@@ -63,26 +63,27 @@ def progress_context(
         "pictures": pictures,
         "undrawn": len(strata) - len(pictures),
         "notes": found.notes,
-        "cohort": [
-            [
-                _within(r.surgeon, where), r.group, r.cusum, r.trials, r.met, number(r.proficient_at),
-                number(r.first_rating), number(r.last_rating),
-            ]
-            for r, where in _rows(found.cohort)
-        ],
-        "benchmarks": [
-            [_within(metric_title(r.metric, r.tool), where, r.target), r.reference, quantity(r.benchmark, r.unit)]
-            for r, where in _rows(found.benchmarks)
-        ],
-        "curves": [
-            [
-                _within(r.surgeon, where), metric_title(r.metric, r.tool), r.trend,
-                quantity(r.first, r.unit), quantity(r.last, r.unit),
-                MISSING if pd.isna(r.change_low) else f"{number(r.change_low)} to {number(r.change_high)}",
-            ]
-            for r, where in _rows(found.curves)
-        ],
-    }  # fmt: skip
+        "cohort": [_trainee(*row) for row in _rows(found.cohort)],
+        "benchmarks": [_benchmark(*row) for row in _rows(found.benchmarks)],
+        "curves": [_curve(*row) for row in _rows(found.curves)],
+    }
+
+
+def _trainee(row: Any, where: str) -> list[str]:
+    figures = row.trials, row.met, row.proficient_at, row.first_rating, row.last_rating
+    return [_within(row.surgeon, where), row.group, row.cusum, *map(number, figures)]
+
+
+def _benchmark(row: Any, where: str) -> list[str]:
+    title = _within(metric_title(row.metric, row.tool), where, row.target)
+    return [title, row.reference, quantity(row.benchmark, row.unit)]
+
+
+def _curve(row: Any, where: str) -> list[str]:
+    names = _within(row.surgeon, where), metric_title(row.metric, row.tool), row.trend
+    ends = quantity(row.first, row.unit), quantity(row.last, row.unit)
+    change = f"{number(row.change_low)} to {number(row.change_high)}"
+    return [*names, *ends, MISSING if pd.isna(row.change_low) else change]
 
 
 def reliability_context(found: Reliability) -> dict[str, Any] | None:

@@ -54,7 +54,7 @@ def _curves(
 ) -> None:
     tried, lines = points.groupby("surgeon")["attempt"].agg(["min", "max"]), []
     for fit in fits.itertuples():
-        x = np.linspace(*tried.loc[fit.surgeon], 20)
+        x = np.linspace(tried["min"][fit.surgeon], tried["max"][fit.surgeon], 20)
         lines.append(np.column_stack([x, curve_at(fit.intercept, fit.slope, fit.power_law, x)]))
     axes.add_collection(LineCollection(lines, colors=fits["surgeon"].map(colours).tolist()))
     axes.scatter(

@@ -6,6 +6,7 @@ Giving up early shortens every path and time, so without this it would earn the 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -73,10 +74,9 @@ class Guard:
         values = matrix(attempts, sized)
         sizes = list(zip(sized, np.fmin.reduce(values), np.fmax.reduce(values), strict=True))
         counted = [c for c in columns if c.metric == OCCURRENCES]
-        usual = (
-            np.nanquantile(matrix(attempts, counted), 0.25, 0, method="lower") if counted else []
-        )
-        counts = [(c, n) for c, n in zip(counted, usual, strict=True) if n]
+        lower = partial(np.nanquantile, q=0.25, method="lower")
+        usual = (float(lower(own)) for own in matrix(attempts, counted).T)
+        counts = [(column, count) for column, count in zip(counted, usual, strict=True) if count]
         reach = np.array([a.signature.reach for a in attempts]).clip(1e-9)
         least_reach = reach.min() * np.exp(-np.clip(1.5 * np.log(reach).std(), 0.1, 0.4))
         sample = attempts[:: -(-len(attempts) // _MOST_COURSES)]

@@ -96,7 +96,7 @@ class Inputs:
         return z.clip(-_FARTHEST, _FARTHEST)
 
     def balanced(self, parts: bool) -> Array:
-        """Columns × inputs: the whole trial's metrics, and with `parts` the rest, weighing alike."""
+        """Columns × inputs: the whole trial's metrics, and with `parts` as much of the rest."""
         whole = np.array([column.kind == "all" for column in self.columns], dtype=bool)
         kept = whole | parts
         sizes = np.where(whole, whole.sum(), (~whole).sum()) * max(len(set(whole[kept])), 1)

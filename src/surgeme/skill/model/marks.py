@@ -85,7 +85,7 @@ def _agree(total: Array, other: Array, tolerance: float) -> bool:
 
 
 def _scale(marks: Array) -> tuple[float, float]:
-    """Marks that run from 1 to 4 or 5 are taken for a five-point scale; else only 0 is a known end."""
+    """Marks from 1 to 4 or 5 are taken for a five-point scale; else only 0 is a known end."""
     seen = marks[np.isfinite(marks)]
     if len(seen) and 1 <= seen.min() < 2 and 4 <= seen.max() <= 5:
         return 1.0, 5.0

@@ -69,7 +69,9 @@ class Score:
             return " ".join(["This trial is not rated.", *(flag.reason for flag in self.flags)])
         rating, group = self.judge.rating_verdict, self.judge.group_verdict
         about_group = group.status == "provisional" or not rating.usable
-        return " ".join(filter(None, [rating.reason, about_group and group.reason])) or None
+        return (
+            " ".join(filter(None, [rating.reason, group.reason if about_group else None])) or None
+        )
 
     @property
     def group_reason(self) -> str | None:

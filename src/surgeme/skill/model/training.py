@@ -39,7 +39,7 @@ def train(
     """
     unseen = list(attempts)
     for view in views:
-        for i in np.flatnonzero(view.held):
+        for i in np.flatnonzero(view.held).tolist():
             unseen[i] = view.attempts[i]
     keys, codes = scenarios_of([attempt.trial for attempt in attempts])
     ratings = read_marks([attempt.trial for attempt in attempts], settings.skill).total

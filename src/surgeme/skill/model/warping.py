@@ -54,7 +54,7 @@ def likeness(course: Course, others: Sequence[Course], nearest: int = 5) -> tupl
 
 
 def matched_points(totals: Array) -> Array:
-    """For one other's totals (points × points), its point that each of the course's is matched to."""
+    """From one other's totals (points × points): its match for each of the course's points."""
     path = [int(totals[-1].argmin())]
     for row in totals[-2::-1]:
         first = max(path[-1] - _LONGEST_STRIDE, 0)

@@ -93,7 +93,7 @@ def _stratum(table: MetricTable, trials: Sequence[Trial], settings: Settings) ->
     limits, (keys, codes) = np.full(values.shape, np.nan), scenarios_of(trials)
     for code in np.unique(codes[usable]):
         rows = np.flatnonzero(usable & (codes == code))
-        own, durations = [trials[row] for row in rows], table.values[rows, timed]
+        own, durations = [trials[row] for row in rows.tolist()], table.values[rows, timed]
         choice = choose_reference(own, values[rows, 0], durations, settings)
         low, high = pd.DataFrame(values[rows[choice.rows]]).quantile(list(BAND)).to_numpy()
         limits[codes == code] = limit = np.where(signs > 0, low, high)
@@ -105,7 +105,7 @@ def _stratum(table: MetricTable, trials: Sequence[Trial], settings: Settings) ->
     margins[:, 0] = np.nan_to_num(margins[:, 0]) * judged[0]  # an unrated trial stands on the rest
     margins[~usable] = np.nan
     for rows, attempts in _series(trials):
-        own = [trials[row] for row in rows]
+        own = [trials[row] for row in rows.tolist()]
         met = [
             False if not t.completed or (m < 0).any() else None if np.isnan(m).any() else True
             for t, m in zip(own, margins[rows], strict=True)

@@ -54,7 +54,7 @@ def icc(values: Array) -> Icc:
         subject / max(subject + (shift + error) / k, 1e-300) if subject > 0 else 0.0,
         np.sqrt(max(shift + error, 0)),
     )  # fmt: skip
-    return Icc(*map(float, figures), n, k)  # type: ignore[call-arg, arg-type]
+    return Icc._make([*map(float, figures), n, k])
 
 
 def _interval(

@@ -88,7 +88,7 @@ def _retest(table: MetricTable, orders: dict[str, float | None]) -> Iterator[dic
 
 
 def agreement(first: Array, second: Array) -> tuple[int, float, float, float, float, float]:
-    """The trials in common, κ with quadratic weights, ρ, and the mean difference with its limits."""
+    """Trials in common, κ with quadratic weights, ρ, and the mean difference with its limits."""
     both = np.isfinite(first + second)
     a, b = first[both], second[both]
     by_chance = a.var() + b.var() + (a.mean() - b.mean()) ** 2
