@@ -8,7 +8,10 @@ from surgeme.core.types import Array
 
 SIDE = 16  # of a patch, in pixels of the reduced picture
 _CELLS = 130  # about this many patches, spread evenly
-_LEAST = 14  # fewer could all lie on the instrument itself
+_LEAST = 14  # patches
+# A median filter that removes lines; the share of the picture that must keep some texture, which
+# is more if an instrument could supply it; and by how much that texture must exceed the noise's.
+_TEXTURES = ((7, 0.5, 1), (1, 0.5, 25), (19, 0.0, 1))
 _LIKENESS = 0.7  # the correlation of a patch that is found
 
 
@@ -20,7 +23,7 @@ class Patches:
         self.scale = 2**self.halvings
         self.picture = self.reduce(grey)
         inside = None if mask is None else self.reduce(mask) > 127
-        corners = _textured(self.picture, inside)
+        corners = _anchors(self.picture, inside)
         self.points = (corners + SIDE / 2) * self.scale - 0.5  # centres, in full-size pixels
         squares = [self.picture[y - 1 : y + SIDE + 1, x - 1 : x + SIDE + 1] for x, y in corners]
         framed = np.array(squares, np.float32).reshape(-1, SIDE + 2, SIDE + 2)
@@ -43,28 +46,42 @@ class Patches:
         return (corners + SIDE / 2) * self.scale - 0.5, contrast / self._contrast
 
 
-def _textured(picture: Array, inside: Array | None) -> Array:
-    """The top-left corner of the best patch in each cell that has more to show than noise."""
-    none = np.empty((0, 2), int)
-    if min(picture.shape) < 2 * SIDE:
-        return none
-    solid = cv2.medianBlur(picture, 7).astype(np.float32)  # without thin lines, such as the wire
-    gx, gy = (cv2.Sobel(solid, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
-    # The variance of the slope: a plain ramp of light cannot be located.
-    window = (SIDE - 4, SIDE - 4)
-    texture = sum(cv2.blur(g * g, window) - cv2.blur(g, window) ** 2 for g in (gx, gy))
+def _anchors(picture: Array, inside: Array | None) -> Array:
+    """The patches' top-left corners; none if they might all lie on the instrument itself."""
+    if min(picture.shape) >= 2 * SIDE:
+        for size, least, times in _TEXTURES:
+            corners, share = _textured(picture, cv2.medianBlur(picture, size), inside, times)
+            if share >= least and len(corners) >= _LEAST:
+                return np.array(corners)
+    return np.empty((0, 2), int)
+
+
+def _textured(
+    picture: Array, solid: Array, inside: Array | None, times: float
+) -> tuple[list, float]:
+    """The best patch of each cell in which `solid` shows more than noise; and the share of cells."""
+    texture = _texture(solid)
+    texture[texture < 0.2 * _texture(picture)] = 0  # most of what is there may be the wire
     margin = SIDE // 2 + 2
     texture = np.where(True if inside is None else inside, texture, 0)
     texture = texture[margin:-margin, margin:-margin]
-    noise = np.median(cv2.absdiff(picture[::2, 3:], picture[::2, :-3])[:, ::4])
-    cell = max(SIDE // 2, int(np.sqrt(max(np.count_nonzero(texture), texture.size / 4) / _CELLS)))
+    noise = np.median(cv2.absdiff(picture[::2, 3:], picture[::2, :-3])[:, ::4]) + 0.5
+    area = texture.size if inside is None else max(inside.sum(), 1)
+    cell = max(SIDE // 2, int(np.sqrt(area / _CELLS)))
     corners = []
     for y in range(0, texture.shape[0], cell):
         for x in range(0, texture.shape[1], cell):
             _, best, _, at = cv2.minMaxLoc(texture[y : y + cell, x : x + cell])
-            if best > 0.06 + (0.12 * noise) ** 2:
+            if best > times * (0.08 + (0.12 * noise) ** 2):
                 corners.append((x + at[0] + 2, y + at[1] + 2))
-    return np.array(corners) if len(corners) >= _LEAST else none
+    return corners, len(corners) * cell**2 / area
+
+
+def _texture(picture: Array) -> Array:
+    """The variance of the slope around each pixel: a plain ramp of light cannot be located."""
+    window = (SIDE - 4, SIDE - 4)
+    slopes = (cv2.Sobel(picture, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
+    return np.add(*(cv2.blur(g * g, window) - cv2.blur(g, window) ** 2 for g in slopes))
 
 
 def _filters(framed: Array) -> tuple[Array, Array]:

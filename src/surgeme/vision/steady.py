@@ -86,6 +86,8 @@ class Stabiliser:
             return False
         reduced = self._patches.reduce(grey)
         pose, share = self._fit(reduced, self.pose)
+        if share < 0.6 and not self.pose.still:
+            pose, share = max((pose, share), self._fit(reduced, self._rest), key=lambda fit: fit[1])
         if share < 0.6:
             retry = self._fit(reduced, self._after_knock(reduced))
             pose, share = max((pose, share), retry, key=lambda fit: fit[1])

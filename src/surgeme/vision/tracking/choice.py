@@ -13,11 +13,12 @@ from surgeme.vision.tracking.sightings import Sighting, Traits
 _REFERENCES = 24  # curves against which an end's wandering is measured
 _SWITCH = 12.0  # the cost of turning the wire round, or of leaping to another line
 _LIVELY = 1.5  # the bonus, each frame, of an instrument that moves over one that is parked
-_MANUAL = 200.0  # the cost of disagreeing with a manual point
+_HINTED = 4.0  # and of one that fits a hint
+_MANUAL = 200.0  # the bonus of a curve that was clicked on
 
 
 class Options(NamedTuple):
-    """A row for each way to read a curve: twice a sighting, once in either direction."""
+    """A row for each way to read a curve: rows 2k and 2k + 1 are one sighting's two directions."""
 
     frame: Array
     shape: Array  # in the frame's pixels, ending at the tip
@@ -48,20 +49,29 @@ def choose(options: Options, entry: Array | None, manual: Mapping[int, Array]) -
     cost = np.log(heaviest / options.weight)
     likeness = _tip_likeness(options, starts[:-1])
     cost -= _LIVELY * _moving(options)
-    pinned, entries = _pins(options, manual)
-    cost += pinned
-    pull = np.ones(len(cost))
-    if entry is None and entries:  # the far end of a curve that a person has marked
-        frames = np.array(sorted(entries))
-        nearest = np.searchsorted((frames[1:] + frames[:-1]) / 2, options.frame)
-        entry = np.array([entries[frame] for frame in frames])[nearest]
-        pull = np.exp(-np.abs(options.frame - frames[nearest]) / 200)
+    marks = _marked_rows(options, manual)
     if entry is not None:
-        away = np.linalg.norm(options.outline - entry[..., None, :], axis=2)
+        away = np.linalg.norm(options.outline - entry, axis=2)
         likeness -= 15 * np.exp(-away[:, -1] / 100)
-        cost -= 4 * pull * np.exp(-away.min(axis=1) / 100)
-    cost -= 0.25 * np.clip(likeness - likeness.reshape(-1, 2)[:, ::-1].ravel(), -4, 4)
-    return _cheapest(cost, options.outline, starts, float(np.median(options.tip.width)))
+        cost -= _HINTED * np.exp(-away.min(axis=1) / 100)
+    if len(marks):  # favour curves that come from where a marked one does
+        nearest = marks[_nearest(options.frame[marks], options.frame)]
+        away = np.linalg.norm(options.outline - options.outline[nearest, :1], axis=2).min(axis=1)
+        cost -= _HINTED * np.exp(-away / 100 - np.abs(options.frame - options.frame[nearest]) / 200)
+        cost[np.r_[marks, marks ^ 1]] -= _MANUAL
+    cost -= 0.25 * np.clip(likeness - likeness[np.arange(len(cost)) ^ 1], -4, 4)
+    width = float(np.median(options.tip.width))
+    path = _cheapest(cost, options.outline, starts, width)
+    # A point on the other end turns the wire round, for as long as it is the same wire.
+    leaps = np.linalg.norm(np.diff(options.outline[path, -1], axis=0), axis=1) > 30 * width
+    for run in np.split(path, np.flatnonzero(leaps) + 1):
+        if len(own := np.flatnonzero(np.isin(run | 1, marks | 1))):
+            run ^= ~np.isin(run[own], marks)[_nearest(own, np.arange(len(run)))]
+    return path
+
+
+def _nearest(ordered: Array, values: Array) -> Array:
+    return np.searchsorted((ordered[1:] + ordered[:-1]) / 2, values)
 
 
 def _moving(options: Options) -> Array:
@@ -74,16 +84,15 @@ def _moving(options: Options) -> Array:
     return moved.reshape(-1, 2).any(axis=1).repeat(2)
 
 
-def _pins(options: Options, manual: Mapping[int, Array]) -> tuple[Array, dict[int, Array]]:
-    """The cost of each option's distance from a manual point; and the entries of those that fit."""
-    cost, entries = np.zeros(len(options.frame)), {}
-    for frame, point in manual.items():
+def _marked_rows(options: Options, manual: Mapping[int, Array]) -> Array:
+    """The options whose tips a person has clicked on."""
+    marks = []
+    for frame, point in sorted(manual.items()):
         rows = np.arange(*np.searchsorted(options.frame, [frame, frame + 1]))
         off = np.linalg.norm(options.shape[rows, -1] - point, axis=1) / options.tip.width[rows]
-        cost[rows] = _MANUAL * np.minimum(off / 8, 1)
         if off.min(initial=np.inf) < 4:
-            entries[frame] = options.outline[rows[off.argmin()], 0]
-    return cost, entries
+            marks.append(rows[off.argmin()])
+    return np.array(marks, int)
 
 
 def _tip_likeness(options: Options, best: Array) -> Array:
@@ -126,7 +135,7 @@ def _cheapest(cost: Array, outline: Array, starts: Array, width: float) -> Array
                 base = np.hypot(a[0, 0] - b[0, 0], a[0, 1] - b[0, 1])
                 along = (a[-1, 0] - a[0, 0]) * (b[-1, 0] - b[0, 0])
                 along += (a[-1, 1] - a[0, 1]) * (b[-1, 1] - b[0, 1])
-                step = _SWITCH * (tip / (tip + 30 * width) + 0.5 * base / (base + 30 * width))
+                step = _SWITCH * 0.75 * (tip / (tip + 30 * width) + base / (base + 30 * width))
                 step += _SWITCH * (along < 0)
                 if total[old] + step < least:
                     least, before[row] = total[old] + step, old

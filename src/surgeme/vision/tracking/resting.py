@@ -1,14 +1,15 @@
 """Wire that never moves, and so looks like part of the scene."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
 from surgeme.core.types import Array
 from surgeme.vision.tracking.background import without_lines
-from surgeme.vision.tracking.curves import SURE, clear_of, find_curves, heading, through, weight
+from surgeme.vision.tracking.curves import clear_of, find_curves, heading, through
 from surgeme.vision.tracking.march import march
-from surgeme.vision.tracking.ridges import Sight
+from surgeme.vision.tracking.ridges import Sight, fan
 from surgeme.vision.tracking.sightings import Traits, describe
 from surgeme.vision.tracking.survey import WIDTHS, Look
 
@@ -59,12 +60,7 @@ def _running_on(sight: Sight, curve: Array, look: Look) -> Array:
             return line
     line = _smooth_part(march(alone, x, y, heading(part), width, 4.0), heading(part))
     if len(line) > 12 and _at_border(sight, line[-1]):
-        thin, usual, thick = np.quantile(line[6:, 2], [0.2, 0.5, 0.8])
-        if (
-            thick < 1.3 * thin
-            and usual < 0.9 * sight.widest
-            and np.median(line[:, 3]) > 0.7 * look.contrast
-        ):
+        if _of_one_width(sight, line[6:]) and np.median(line[:, 3]) > 0.7 * look.contrast:
             return line
     return line[:0]
 
@@ -84,44 +80,54 @@ def _smooth_part(line: Array, angle: float) -> Array:
 
 
 def line_at(picture: Array, point: Array) -> tuple[Look, Array] | None:
-    """The clearest line from a point that a person has given."""
+    """The clearest line that leads away from a point which a person has given."""
     best, most = None, 0.0
-    for sign in (-1.0, 1.0):
-        for width in WIDTHS:
-            sight = _alone(picture, sign, width)
-            for seed in point + width * _AROUND:
-                curve = through(sight, seed, width)
-                if len(curve) > 8 and (merit := curve[:, 3].sum()) > most:
-                    best, most = (Look.of(curve, sign), curve), merit
+    for sign, width in product((-1.0, 1.0), WIDTHS):
+        sight = _alone(picture, sign, width)
+        for x, y in point + width * _AROUND:
+            angle, _ = fan(sight, x, y, 0.0, width, 16)
+            x, y = x - 2 * width * np.cos(angle), y - 2 * width * np.sin(angle)
+            line = march(sight, x, y, angle, width, 3.0)
+            near = line[:30]
+            if len(line) > 8 and _of_one_width(sight, near) and (merit := near[:, 3].sum()) > most:
+                best, most = (Look.of(line, sign), np.vstack([(x, y, *line[0, 2:]), line])), merit
     return best
+
+
+def _of_one_width(sight: Sight, curve: Array) -> bool:
+    thin, usual, thick = np.quantile(curve[:, 2], [0.15, 0.5, 0.85])
+    return bool(thin > 0.7 * usual and thick < min(1.25 * usual, 0.97 * sight.widest))
 
 
 def unmistakable_line(picture: Array) -> tuple[Look, Array] | None:
     """A line that can only be a wire: long, even and clear, from the border to a sharp free end."""
-    best, most = None, 0.0
-    for sign in (-1.0, 1.0):
-        for width in WIDTHS[:2]:
-            sight = _alone(picture, sign, width)
-            sight = sight._replace(widest=1.5 * width)
-            for curve in find_curves(sight, width):
-                look = Look.of(curve, sign)
-                ends = Traits(*describe(sight, curve, look.width, look.contrast).ends.T)
-                free = ends.margin.argmax()
-                thin, thick = np.quantile(curve[:, 2], [0.1, 0.9]) / look.width
-                if (
-                    len(curve) > 30
-                    and ends.margin.min() < 3 * look.width < ends.margin[free] / 3
-                    and thin > 0.7
-                    and thick < min(1.2, 0.97 * sight.widest / look.width)
-                    and np.quantile(curve[:, 3], 0.2) > 0.6 * look.contrast
-                    and ends.sharpness[free] > 0.75
-                    and ends.clarity[free] * sight.floor > 0.6 * look.contrast
-                    and (merit := weight(curve, sight.floor)) > max(most, 3 * SURE)
-                ):
-                    best, most = (look, curve), merit
-    return best
+    found = []
+    for sign, width in product((-1.0, 1.0), WIDTHS[:2]):
+        sight = _alone(picture, sign, width)
+        for rough in find_curves(sight, width):
+            look = Look.of(rough, sign)
+            own = sight._replace(floor=max(sight.floor, 0.3 * look.contrast))
+            strict = through(own, rough[np.abs(rough[:, 3] - look.contrast).argmin()], width)
+            if look.contrast > 5 * sight.floor:
+                found += [
+                    (look, c) for c in (rough, strict) if len(c) > 30 and _wire_like(sight, c, look)
+                ]
+    return max(found, key=lambda pair: pair[1][:, 3].sum(), default=None)
+
+
+def _wire_like(sight: Sight, curve: Array, look: Look) -> bool:
+    ends = Traits(*describe(sight, curve, look.width, look.contrast).ends.T)
+    free = ends.margin.argmax()
+    return bool(
+        ends.margin.min() < 3 * look.width < ends.margin[free] / 3
+        and _of_one_width(sight, curve)
+        and np.quantile(curve[:, 3], 0.2) > 0.6 * look.contrast
+        and ends.sharpness[free] > 0.75
+        and ends.clarity[free] * sight.floor > 0.6 * look.contrast
+    )
 
 
 def _alone(picture: Array, sign: float, width: float) -> Sight:
     """A sight with no background, whose floor is above the picture's own texture."""
-    return Look(sign, width).sight(picture, without_lines(picture, sign, width))._replace(gain=0.0)
+    sight = Look(sign, width).sight(picture, without_lines(picture, sign, width))
+    return sight._replace(gain=0.0, widest=1.7 * width)

@@ -108,13 +108,18 @@ class Camera:
     def shoot(self, number: int, grey: Array) -> Shot:
         view = self._view
         matched = view.stabiliser.follow(grey)
+        if view.stabiliser.blind:  # as after a black opening; only a great change is worth a look
+            matched = (
+                cv2.norm(_thumbnail(grey), self._opening, cv2.NORM_L1) < 20 * self._opening.size
+            )
         self._unmatched = 0 if matched else self._unmatched + 1
-        if self._unmatched >= _PATIENCE:
+        if self._unmatched >= (1 if view.stabiliser.blind else _PATIENCE):
             self._unmatched = 0
             if self.first.stabiliser.follow(grey):
                 view, matched = self.first, True
             elif (fresh := self._start(grey)) and not fresh.stabiliser.blind:
-                view, matched, self.views = fresh, True, self.views + 1
+                self.views += not view.stabiliser.blind
+                view, matched = fresh, True
         steady = view.stabiliser
         shot = Shot(number, grey, view, steady.pose, steady.gain, matched or steady.blind)
         self._view, self._to_scene = view, shot.to_scene
@@ -135,6 +140,7 @@ class Camera:
         return path
 
     def _start(self, grey: Array) -> View | None:
+        self._opening = _thumbnail(grey)
         outlines = [transform(np.linalg.inv(self._to_scene), o) for o in self._outlines]
         bounds = (0, 0, grey.shape[1], grey.shape[0])
         for outline in outlines:
@@ -144,6 +150,10 @@ class Camera:
             return None
         mask = monitor_mask(grey.shape, outlines[0]) if self.screen else None
         return View(Stabiliser(grey, mask), self._to_scene, bounds)
+
+
+def _thumbnail(grey: Array) -> Array:
+    return grey[::16, ::16].copy()
 
 
 def overlap(a: Box, b: Box) -> Box:

@@ -13,7 +13,7 @@ from surgeme.vision.tracking.shots import Shot
 
 REACH = 15  # frames on either side of a manual point
 _SIDE = 129  # px of each of those frames that are kept
-_AGREED = 1.5  # px; the tracker's own tip is as good as a click
+_AGREED = 3.0  # px within which the tracker's own tip is as good as a click
 _LIKENESS = 0.75  # the correlation with which the clicked spot is recognised
 
 
