@@ -4,6 +4,7 @@ import errno
 import secrets
 import socket
 import threading
+import warnings
 import webbrowser
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -50,7 +51,9 @@ def serve(
         announce(url)
         if browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), warnings.catch_warnings():
+            # joblib remarks on each analysis that the user cancels.
+            warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning, "joblib")
             uvicorn.Server(config).run([listener])
 
 
