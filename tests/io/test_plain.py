@@ -1,5 +1,7 @@
 """A table gives the same result however it was saved, or a message that names the cause."""
 
+from datetime import datetime, timedelta
+
 import numpy as np
 import openpyxl
 import pytest
@@ -24,6 +26,10 @@ def text(header=HEADER, rows=ROWS):
 
 def timed(spell):
     return [f"{spell(t)},{row.split(',', 1)[1]}" for t, row in zip(TIME, ROWS, strict=True)]
+
+
+def clock(seconds, form):
+    return (datetime(2024, 1, 31, 23, 59, 59) + timedelta(seconds=seconds)).strftime(form)
 
 
 def read(tmp_path, content, **source):
@@ -56,6 +62,27 @@ SAME = {
         rows=timed(lambda t: f"23:59:{59 + t:05.2f}" if t < 1 else f"00:00:{t - 1:05.2f}")
     ),
     "dates": text(rows=timed(lambda t: f"2024-03-01T10:00:{t:05.2f}Z")),
+    "dates over a month's end": text(rows=timed(lambda t: clock(t, "%d/%m/%Y %H:%M:%S.%f"))),
+    "American dates": text(rows=timed(lambda t: clock(t, "%m/%d/%y %I:%M:%S.%f %p"))),
+    "named months": text(rows=timed(lambda t: clock(t, "%d-%b-%Y %H:%M:%S:%f"))),
+    "a column of dates": text("date," + HEADER, timed(lambda t: clock(t, "%Y-%m-%d,%H:%M:%S.%f"))),
+    "summer time begins": text(
+        rows=timed(
+            lambda t: f"01:59:{59 + t:05.2f}+01:00" if t < 1 else f"03:00:{t - 1:05.2f}+02:00"
+        )
+    ),
+    "days": text("time (days),x (mm),y (mm)", timed(lambda t: 0.5 + t / 86400)),
+    "spaces": text().replace(",", "   "),
+    "run-together names": text("Time in s,PosX (mm),PosY (mm)"),
+    "text with separators": text("note," + HEADER, [f'"a, ""b""",{row}' for row in ROWS]),
+    "text over two lines": text("note," + HEADER, [f'"a\nb",{row}' for row in ROWS]),
+    "quoted decimal commas": text(
+        rows=['"' + row.replace(",", '","').replace(".", ",") + '"' for row in ROWS]
+    ),
+    "thousands": text(
+        "time;x (mm);y (mm)",
+        [f"{t:.2f};{x};{y:,.3f}" for t, (x, y) in zip(TIME, POSITION, strict=True)],
+    ),
     "wrapped counter": text(
         "time_ms,x (mm),y (mm)", timed(lambda t: round(65e3 + 1e3 * t) % 2**16)
     ),
@@ -63,7 +90,7 @@ SAME = {
 
 
 @pytest.mark.parametrize("way", SAME)
-def test_a_table_as_people_save_it(tmp_path, way):
+def test_a_table_as_people_save_it(tmp_path, way, either_parser):
     stream = read(tmp_path, SAME[way]).streams["tool"]
     assert_allclose(stream.time - stream.time[0], TIME, atol=1e-6)
     assert_allclose(stream.channels["position"], POSITION)
@@ -95,14 +122,63 @@ REFUSED = {
     "two columns for 'x'": text("time,x,x"),
     "lacks the column qw": text("time,qx,qy"),
     "no valid sample": text(rows=[f"{t},," for t in TIME]),
-    "limit is 24": text(rows=[*ROWS, "1e9,1,1"]),
+    "line 42: its time is 998.05 s from": text(rows=[*ROWS, "1000,1,1"]),
+    "line 2: its time is 500 s from": text(rows=["0,1,1", *timed(lambda t: 500 + t)]),
+    "spans 48 hours, and the limit is 24": text(
+        rows=timed(lambda t: f"0{1 + 2 * (t > 1)}/03/2024 10:00:{t:05.2f}")
+    ),
+    "limit is 100,000 a second": text(rows=timed(lambda t: 45000 + t / 86400)),
+    "line over the limit": "1," * 60_000,
+    "limit of 2000 columns": text(HEADER + ",a" * 2000),
+    "never closed": text(rows=[*ROWS, '2,"1,1']),
 }
 
 
 @pytest.mark.parametrize("cause", REFUSED)
-def test_a_refusal_names_the_file_and_the_cause(tmp_path, cause):
+def test_a_refusal_names_the_file_and_the_cause(tmp_path, cause, either_parser):
     with pytest.raises(InputError, match=rf"trial\.csv.*{cause}"):
         read(tmp_path, REFUSED[cause])
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "#N/A", "-nan(ind)", "1.#QNAN", "1e38", "-9999"])
+def test_a_missing_cell_is_a_gap(tmp_path, cell, either_parser):
+    rows = [*ROWS[:9], f"0.45,{cell},1010.125", *ROWS[10:]]
+    stream = read(tmp_path, text(rows=rows)).streams["tool"]
+    assert np.flatnonzero(~stream.valid).tolist() == [9]
+
+
+def test_zeros_are_a_gap_only_far_from_the_tool(tmp_path):
+    lost = read(tmp_path, text(rows=[*ROWS[:9], "0.45,0,0", *ROWS[10:]]))
+    assert np.flatnonzero(~lost.streams["tool"].valid).tolist() == [9]
+    rests = text(rows=[f"{t:.2f},{max(0, t - 1) * 50:g},0" for t in TIME])
+    assert read(tmp_path, rests).streams["tool"].valid.all()
+
+
+@pytest.mark.parametrize(("last", "rows"), [("100", 40), ("1", 39), ("-", 39)])
+def test_a_short_last_number_is_cut_off_only_if_it_jumps(tmp_path, last, rows):
+    before = [f"{t:.2f},0,{100 - (1.95 - t) ** 2:g}" for t in TIME[:-1]]
+    assert len(read(tmp_path, text(rows=before) + f"1.95,0,{last}").streams["tool"]) == rows
+
+
+@pytest.mark.parametrize(("header", "places"), [("time,x,z", [0, 2]), ("time,y,z", [1, 2])])
+def test_any_axes_will_do(tmp_path, header, places):
+    position = read(tmp_path, text(header)).streams["tool"].channels["position"]
+    assert_allclose(position[:, places], POSITION)
+    assert not np.delete(position, places, axis=1).any()
+
+
+def test_a_load_cell_has_one_axis(tmp_path):
+    stream = read(tmp_path, text("t,force (kN),other")).streams["tool"]
+    assert_allclose(stream.channels["force"], 1000 * POSITION[:, :1])
+
+
+def test_a_workbook_with_a_stray_far_cell_is_refused_unread(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(HEADER.split(","))
+    book.active["XFD1048576"] = 1
+    book.save(tmp_path / "trial.xlsx")
+    with pytest.raises(InputError, match="stray cells"):
+        read_recording(tmp_path / "trial.xlsx")
 
 
 def test_a_unit_is_converted_and_never_guessed(tmp_path):

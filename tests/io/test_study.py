@@ -10,7 +10,6 @@ from surgeme.core.errors import InputError
 from surgeme.io.archive import read_archive, write_archive
 from surgeme.io.atomic import replacing
 from surgeme.io.export import as_cell, from_cell, write_csv
-from surgeme.io.floats import parse_rows
 from surgeme.io.formats import read_recording
 from surgeme.io.labels import read_labels
 from surgeme.io.study import read_study
@@ -86,13 +85,6 @@ def test_jigsaws_as_downloaded(jigsaws):
         int(last) / 30,
         label,
     )
-
-
-@given(st.lists(st.tuples(st.floats(-1e6, 1e6), st.floats(-1, 1)), min_size=1))
-def test_the_compiled_parser_agrees_with_python(rows):
-    text = "".join(f"  {a:.6f}\t{b:.9f}\r\n" for a, b in rows)
-    assert parse_rows(text.encode(), 3) is None
-    assert parse_rows(text.encode(), 2).ravel().tolist() == [float(word) for word in text.split()]
 
 
 @given(st.text("=+-@'\t a1", max_size=5))

@@ -17,6 +17,8 @@ _UNITS: dict[str, dict[str, dict[str, float]]] = {
             "us μs usec micros microsecond microseconds": 1e-6,
             "ns nsec nanosecond nanoseconds": 1e-9,
             "min minute minutes": 60.0,
+            "hr hour hours": 3600.0,
+            "days": 86400.0,
         }
     },
     "position": {

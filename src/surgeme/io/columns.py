@@ -25,6 +25,7 @@ _ALIASES = {
     **{f"{word}_{a}": f"q{a}" for word in ("q", "quat", "orientation") for a in "wxyz"},
     **{name: name for name in KNOWN},
 }
+_ALIASES |= {alias.replace("_", ""): name for alias, name in _ALIASES.items()}
 # In `velocity_x` and the like, the word before the axis names a quantity and not a tool.
 _QUANTITIES = frozenset({
     "v", "vel", "velocity", "speed", "a", "acc", "accel", "acceleration", "gyro", "mag", "rot",
@@ -85,6 +86,10 @@ def _by_name(table: Table, taken: set[int]) -> Layout:
         renamed["q0"] = "qw"
     if "fx" in keys and "mx" not in keys and "q0" not in keys:  # elsewhere Tx is a translation
         renamed |= {f"t{a}": f"m{a}" for a in "xyz"}
+    elif keys >= {"tx", "ty", "tz"} and "x" not in keys and keys & {"q0", "qw"}:
+        renamed |= {f"t{a}": a for a in "xyz"}
+    if not any((parse_key(key) or ("", ""))[1] in AXES["force"] for key in keys):
+        renamed["force"] = "fz"  # a load cell has one axis
     tools: Layout = {}
     others = {}
     for column, key in free.items():
@@ -97,7 +102,7 @@ def _by_name(table: Table, taken: set[int]) -> Layout:
                     f"has two columns for '{key}'. Rename them, as in left_x and right_x.",
                     table.path,
                 )
-        elif key not in COUNTERS + TIME and not key.startswith("unnamed"):
+        elif key not in (*COUNTERS, *TIME, "date") and not key.startswith("unnamed"):
             others[key] = column
     for key, column in others.items():
         owners = [tool for tool in tools if key.startswith(tool + "_")]

@@ -6,7 +6,7 @@ clock, in seconds, marks missing samples with NaN, and names units in any known 
 Every module is imported to tell a format, so each leaves its heavy imports to `read`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
@@ -23,12 +23,14 @@ from surgeme.core.types import PathArg
 from surgeme.core.units import QUANTITIES, UNKNOWN, standard
 from surgeme.core.words import counted
 from surgeme.io.devices.transforms import find_tool, roles_by_name
-from surgeme.io.sheets import is_workbook, read_table
+from surgeme.io.sheets import read_table
 from surgeme.io.text import decode
-from surgeme.signals.dropouts import drop_frozen
+from surgeme.io.workbooks import is_workbook
+from surgeme.signals.dropouts import drop_frozen, drop_stand_ins
 
 #: Names and modules, in the order in which they are tried.
 FORMATS = {
+    "jigsaws": "surgeme.io.jigsaws",
     "ndi": "surgeme.io.devices.ndi",
     "ati-netft": "surgeme.io.devices.netft",
     "ati-daq": "surgeme.io.devices.daq",
@@ -38,11 +40,11 @@ FORMATS = {
     "kinovea": "surgeme.io.devices.kinovea",
     "ros": "surgeme.io.devices.ros",
     "matrix": "surgeme.io.devices.matrices",
-    "jigsaws": "surgeme.io.jigsaws",
     "track": "surgeme.io.track",
     "table": "surgeme.io.plain",
 }
 MAX_HOURS = 24
+MAX_RATE = 100_000  # rows a second
 _NEVER_FROZEN = ("jigsaws", "track", "deeplabcut", "kinovea")  # robots, and points in video
 _HEAD_BYTES = 16384
 _SENTINEL = 1e15  # no device measures this much; several write more to mean "missing"
@@ -59,7 +61,8 @@ def read_head(path: Path) -> str:
     if raw.startswith((b"PK", b"\xd0\xcf")) and is_workbook(path):
         with suppress(InputError):
             table = read_table(path)
-            return "\n".join([*map("\t".join, [*table.preamble, table.header]), *table.lines[:50]])
+            rows = map(table.rows.cells, range(min(50, len(table))))
+            return "\n".join(map("\t".join, [*table.preamble, table.header, *rows]))
     # A text header stays legible when binary data follows it.
     return decode(raw) or raw.decode("ascii", "replace")
 
@@ -84,13 +87,28 @@ def read_recording(path: PathArg, source: Source | None = None) -> Recording:
         raise InputError(str(error), path) from None
     streams = roles_by_name(streams) if name == "table" else streams
     recording = kept(replace(recording, streams=streams, format=name), source.keep, path)
-    if (hours := max(stream.duration for stream in recording.streams.values()) / 3600) > MAX_HOURS:
+    for stream in recording.streams.values():
+        _check_clock(stream, path)
+    if name == "table":
+        recording = _mended(recording, drop_stand_ins, "was written as zeros or nines")
+    if name not in _NEVER_FROZEN:
+        recording = _mended(recording, _thawed, "froze and then jumped")
+    return recording
+
+
+def _check_clock(stream: Stream, path: Path) -> None:
+    if not (hours := stream.duration / 3600) <= MAX_HOURS:
         raise InputError(
             f"spans {hours:.3g} hours, and the limit is {MAX_HOURS}. Check the unit of time, and "
             "look for a row with a wrong time.",
             path,
         )
-    return recording if name in _NEVER_FROZEN else _without_freezes(recording)
+    if len(stream) > 10 and len(stream) - 1 > 1.001 * MAX_RATE * stream.duration:
+        raise InputError(
+            f"has {len(stream):,} rows in {stream.duration:.3g} s, and the limit is {MAX_RATE:,} a "
+            "second. Check the time column or the rate; a spreadsheet's times are `time (days)`.",
+            path,
+        )
 
 
 def kept(recording: Recording, keep: Sequence[str], path: Path) -> Recording:
@@ -108,16 +126,18 @@ def kept(recording: Recording, keep: Sequence[str], path: Path) -> Recording:
     return replace(recording, streams=streams)
 
 
-def _without_freezes(recording: Recording) -> Recording:
+def _thawed(stream: Stream) -> Stream:
+    # A robot's encoders do rest exactly, and a tip in a picture sticks and then slips.
+    exact = "joints" in stream.channels or stream.unit("position") == "px"
+    return stream if exact else drop_frozen(stream)
+
+
+def _mended(recording: Recording, mend: Callable[[Stream], Stream], fault: str) -> Recording:
     for name, stream in recording.streams.items():
-        # A robot's encoders do rest exactly, and a tip in a picture sticks and then slips.
-        if "joints" in stream.channels or stream.unit("position") == "px":
-            continue
-        thawed = drop_frozen(stream)
-        if thawed is not stream:
-            count = counted(int(stream.valid.sum() - thawed.valid.sum()), "sample")
-            note = f"The pose of {name} froze and then jumped, so {count} became gaps."
-            recording = recording.with_stream(name, thawed).with_notes(note)
+        if (mended := mend(stream)) is not stream:
+            count = counted(int(stream.valid.sum() - mended.valid.sum()), "sample")
+            note = f"The pose of {name} {fault}, so {count} became gaps."
+            recording = recording.with_stream(name, mended).with_notes(note)
     return recording
 
 

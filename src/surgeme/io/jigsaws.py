@@ -14,7 +14,7 @@ from surgeme.core.stream import Stream
 from surgeme.core.study import Study, Trial
 from surgeme.core.types import Array
 from surgeme.io.sheets import read_table
-from surgeme.io.text import read_bytes, read_text
+from surgeme.io.text import read_text
 from surgeme.signals.rotations import from_matrix
 
 RATE = 30.0
@@ -74,18 +74,22 @@ def read(path: Path, source: Source) -> Recording:
 
 
 def _numbers(path: Path) -> tuple[Array, tuple[str, ...]]:
-    from surgeme.io.floats import parse_rows
+    from surgeme.io.scanned import Lines, ScannedRows
 
-    if (values := parse_rows(read_bytes(path), COLUMNS)) is not None:
-        return values, ()
+    lines = Lines(path)
+    rows = ScannedRows(lines, 1, " ")
+    if lines.closed and len(rows) and (parsed := rows.parse(0, [range(COLUMNS)], ".")):
+        whole = rows.longer_than(COLUMNS) is None and not np.isnan(parsed.blocks[0][:, -1]).any()
+        if whole and not parsed.odd:
+            return parsed.blocks[0], ()
     # Saved again by another program, or damaged: the general reader copes, or names the line.
     table = read_table(path, separator=" ")
     if len(table.header) != COLUMNS:
         raise InputError(f"has {len(table.header)} columns, but JIGSAWS has {COLUMNS}.", path)
-    for row, line in enumerate(table.lines):
-        if line.count(" ") != COLUMNS - 1:
+    for row in range(len(table)):
+        if len(table.rows.cells(row)) != COLUMNS:
             raise table.error(row, f"does not hold {COLUMNS} numbers. Copy the file again.")
-    return np.column_stack([table.numbers(c) for c in range(COLUMNS)]), tuple(table.notes)
+    return table.block(0, COLUMNS), tuple(table.notes)
 
 
 def is_transcription(head: str) -> bool:

@@ -7,13 +7,16 @@ import numpy as np
 from surgeme.core.errors import InputError
 from surgeme.core.recording import Recording
 from surgeme.core.settings.source import Source
-from surgeme.core.stream import Stream
 from surgeme.core.types import Array
 from surgeme.core.units import QUANTITIES, UNKNOWN, standard
-from surgeme.io.columns import AXES, DEFAULT_TOOL, KNOWN, layout, parse_key
+from surgeme.io.columns import AXES, DEFAULT_TOOL, KNOWN, TIME, layout, parse_key
+from surgeme.io.devices.clocks import given_rate, ordered_stream
+from surgeme.io.rows import distinct
 from surgeme.io.sheets import IsHeader, read_table
 from surgeme.io.table import Table, split_name
-from surgeme.io.timeline import in_order
+from surgeme.io.timeline import refuse_lone_time
+
+_INVALID = ("0", "0.0", "0,0", "false", "no", "n", "invalid")
 
 
 def recognise(path: Path, head: str) -> bool:
@@ -33,17 +36,27 @@ def read(path: Path, source: Source) -> Recording:
         )
     streams = {}
     for tool, columns in tools.items():
-        time = _time(table, columns.pop("time", shared.get("time")), shared.get("frame"), source)
-        channels, units = _channels(table, columns, source)
+        clock = columns.pop("time", shared.get("time"))
+        groups = _groups(table, columns)
+        counted = [] if clock is None or table.is_clock(clock) else [[clock]]
+        blocks = table.blocks([*groups.values(), *counted])
+        stamps = blocks.pop()[:, 0] if counted else None
+        time = _time(table, clock, stamps, shared.get("frame"), source)
+        channels, units = _channels(table, columns, dict(zip(groups, blocks, strict=True)), source)
         if "valid" in shared:
-            flags = np.strings.lower(table.texts(shared["valid"]))
+            words, codes = table.words(shared["valid"])
+            lost = np.array([word.lower() in _INVALID for word in words])[codes]
             for values in channels.values():
-                values[np.isin(flags, ("0", "0.0", "false", "no"))] = np.nan
+                values[lost] = np.nan
         for name, rows in _rows_by_tool(table, shared.get("tool"), tool).items():
-            times, order = in_order(time[rows], lambda i, m, r=rows: table.error(r[i], m))  # type: ignore[misc]
-            own = {channel: values[rows[order]] for channel, values in channels.items()}
-            streams[name] = Stream(times, _filled(own), units)
-    return Recording(streams, notes=tuple(table.notes))
+
+            def error(row: int, message: str, rows: Array | slice = rows) -> InputError:
+                return table.error(np.arange(len(table))[rows][row], message)
+
+            own = _filled({channel: values[rows] for channel, values in channels.items()})
+            streams[name] = ordered_stream(time[rows], own, units, error)
+            refuse_lone_time(time[rows], streams[name].time, error)
+    return Recording(streams, notes=tuple(dict.fromkeys(table.notes)))
 
 
 def _header_test(source: Source) -> IsHeader | None:
@@ -57,63 +70,77 @@ def _header_test(source: Source) -> IsHeader | None:
         if named:
             return 2 * len(named.intersection(keys)) > len(named)
         found = [key for key in keys if parse_key(key)]
-        return len(found) > 1 or (bool(found) and "time" in keys)
+        return len(found) > 1 or (bool(found or "force" in keys) and not set(TIME).isdisjoint(keys))
 
     return is_header
 
 
-def _time(table: Table, column: int | None, frame: int | None, source: Source) -> Array:
+def _time(
+    table: Table, column: int | None, stamps: Array | None, frame: int | None, source: Source
+) -> Array:
+    """`stamps` are the numbers in the time's `column`, unless it holds clock times."""
     if column is None:
-        if source.rate is None:
-            raise InputError(
-                "has no time column. Add one named `time`, or give the rate (--rate, or `rate` "
-                "under [motion] or [force]).",
-                table.path,
-            )
-        counts = np.arange(len(table)) if frame is None else table.numbers(frame)
-        return counts / source.rate
-    time = table.seconds(column)
-    if table.is_clock(column):
-        return time
-    unit = table.unit(column) or source.units.get("time")
-    if unit is None and len(time) > 10 and np.nanmedian(np.diff(np.sort(time))) > 2:
+        rate = given_rate(source, table.path, "has no time column (name one `time`, or map it)")
+        return (np.arange(len(table)) if frame is None else table.numbers(frame)) / rate
+    if stamps is None:
+        time, date = table.seconds(column), table.find("date")
+        dated = date not in (None, column) and np.nanmax(time, initial=0) < 86400
+        return time + 86400 * table.days(date or 0) if dated else time
+    if unit := table.unit(column) or source.units.get("time"):
+        return stamps * _standard(table, "time", unit)[0]
+    steps = np.diff(np.unique(stamps[:10_000]))
+    step = np.median(steps[steps > 0]) if np.sum(steps > 0) >= 10 else 0
+    remedy = "State the unit in the header, as in `time (ms)`, or as units.time in the settings."
+    if step > 2 and np.nanmedian(np.diff(np.unique(stamps))) > 2:
         raise InputError(
-            "its samples would be over 2 s apart, so the time may not be in seconds. State the "
-            "unit in the header, as in `time (ms)`, or as units.time in the settings.",
+            f"its samples would be over 2 s apart, so the time may not be in seconds. {remedy}",
             table.path,
         )
-    return time * _standard(table, "time", unit or "s")[0]
+    if step in (1, 2) and len(steps) > 0.9 * min(len(stamps), 10_000):
+        table.notes.append(f"{table.path.name} steps by {step:g}, taken as seconds. {remedy}")
+    return stamps
+
+
+def _groups(table: Table, columns: dict[str, int]) -> dict[str, list[int]]:
+    """Each channel's columns."""
+    absent = [axis for axis in AXES["orientation"] if axis not in columns]
+    if 0 < len(absent) < 4:
+        raise InputError(f"its orientation lacks the column {absent[0]}. Add it.", table.path)
+    groups = {name: [columns[a] for a in axes if a in columns] for name, axes in AXES.items()}
+    others = {name: [column] for name, column in columns.items() if name not in (*KNOWN, *AXES)}
+    return {name: own for name, own in (groups | others).items() if own}
 
 
 def _channels(
-    table: Table, columns: dict[str, int], source: Source
+    table: Table, columns: dict[str, int], blocks: dict[str, Array], source: Source
 ) -> tuple[dict[str, Array], dict[str, str]]:
     channels, units = {}, {}
-    for channel, axes in AXES.items():
-        own = [columns[axis] for axis in axes if axis in columns]
-        if not own:
-            continue
-        needed = {"orientation": axes, "position": axes[: len(own)]}.get(channel, ())
-        if absent := [axis for axis in needed if axis not in columns]:
-            raise InputError(f"its {channel} lacks the column {absent[0]}. Add it.", table.path)
-        values = np.column_stack([table.numbers(column) for column in own])
-        if channel in QUANTITIES:
+    for channel, values in blocks.items():
+        if channel not in AXES:
+            units[channel] = table.unit(columns[channel]) or UNKNOWN
+        elif channel in QUANTITIES:
+            own = [columns[axis] for axis in AXES[channel] if axis in columns]
             factors, units[channel] = _factors(table, channel, own, source)
-            values *= factors
+            if (factors != 1).any():
+                values *= factors
         if channel == "position":
-            values = _flat_or_deep(table, values)
-        channels[channel] = values[:, 0] if channel == "gripper" else values
-    for name, column in columns.items():
-        if name not in KNOWN:
-            channels[name], units[name] = table.numbers(column), table.unit(column) or UNKNOWN
+            values = _flat_or_deep(table, values, [axis for axis in "xyz" if axis in columns])
+        channels[channel] = values if len(AXES.get(channel, ())) > 1 else values[:, 0]
     return channels, units
 
 
-def _flat_or_deep(table: Table, position: Array) -> Array:
-    if position.shape[1] == 1:
-        table.notes.append(f"{table.path.name} has no y column: motion is along x alone.")
-        return np.column_stack([position, 0 * position])
-    return position[:, :2] if np.isnan(position[:, 2:]).all() else position
+def _flat_or_deep(table: Table, values: Array, axes: list[str]) -> Array:
+    """In two or three dimensions. The tool does not move along an axis that the table lacks."""
+    if axes[1:] and axes[-1] == "z" and _is_empty(values[:, -1]):
+        values, axes = values[:, :-1], axes[:-1]
+    places = ["xyz".index(axis) for axis in axes]
+    width = max(2, places[-1] + 1)
+    if width == len(axes):
+        return values
+    table.notes.append(f"{table.path.name} gives motion along {' and '.join(axes)} alone.")
+    position = np.zeros((len(values), width))
+    position[:, places] = values
+    return position
 
 
 def _factors(table: Table, channel: str, own: list[int], source: Source) -> tuple[Array, str]:
@@ -133,15 +160,21 @@ def _standard(table: Table, quantity: str, unit: str) -> tuple[float, str]:
         raise InputError(str(error), table.path) from None
 
 
-def _rows_by_tool(table: Table, column: int | None, tool: str) -> dict[str, Array]:
+def _rows_by_tool(table: Table, column: int | None, tool: str) -> dict[str, Array | slice]:
     if column is None or tool != DEFAULT_TOOL:
-        return {tool: np.arange(len(table))}
-    names, index = np.unique(table.texts(column), return_inverse=True)
+        return {tool: slice(None)}
+    words, codes = table.words(column)
+    spellings: dict[str, str] = {}
+    names, merged = distinct(spellings.setdefault(w.casefold(), w) or tool for w in words)
     if len(names) > 64:
         raise InputError("its column `tool` names over 64 tools. Rename the column.", table.path)
-    return {str(name) or tool: np.flatnonzero(index == i) for i, name in enumerate(names)}
+    return {name: np.flatnonzero(merged[codes] == names.index(name)) for name in sorted(names)}
+
+
+def _is_empty(values: Array) -> bool:
+    return bool(np.isnan(values[:1]).all() and np.isnan(values).all())
 
 
 def _filled(channels: dict[str, Array]) -> dict[str, Array]:
     """Without the channels that are empty for this tool, unless all are."""
-    return {name: v for name, v in channels.items() if not np.isnan(v).all()} or channels
+    return {name: values for name, values in channels.items() if not _is_empty(values)} or channels

@@ -10,10 +10,11 @@ from surgeme.core.errors import InputError
 from surgeme.core.scene import Point
 from surgeme.core.types import Array, PathArg
 from surgeme.io.export import write_csv
-from surgeme.io.sheets import having, is_workbook, read_table
+from surgeme.io.sheets import having, read_table
 from surgeme.io.table import Table
 from surgeme.io.text import read_text
 from surgeme.io.track import statuses
+from surgeme.io.workbooks import is_workbook
 
 _HEADER = ("frame", "x", "y")
 

@@ -9,6 +9,7 @@ from surgeme.core.errors import InputError
 from surgeme.core.types import PathArg
 
 MAX_TEXT_BYTES = 2**30
+NOT_TEXT = "is not a text file. Save it as CSV in UTF-8."
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -21,21 +22,25 @@ def decode(raw: bytes) -> str | None:
     return unicodedata.normalize("NFC", text)
 
 
-def read_bytes(path: PathArg, limit: int = MAX_TEXT_BYTES) -> bytes:
-    path = Path(path)
+def checked_size(path: Path, limit: int = MAX_TEXT_BYTES) -> int:
     if not path.is_file():
         problem = "is a folder, not a file" if path.is_dir() else "no such file"
         raise InputError(f"{problem}. Check the path.", path)
-    if path.stat().st_size > limit:
+    if (size := path.stat().st_size) > limit:
         raise InputError(f"is over the limit of {limit >> 20} MiB. Split it into trials.", path)
-    return path.read_bytes()
+    return size
+
+
+def read_bytes(path: PathArg, limit: int = MAX_TEXT_BYTES) -> bytes:
+    checked_size(Path(path), limit)
+    return Path(path).read_bytes()
 
 
 def read_text(path: PathArg, limit: int = MAX_TEXT_BYTES) -> str:
     raw = read_bytes(path, limit)
-    if not raw.strip():
+    if not raw or raw.isspace():
         raise InputError("is empty. Export or copy it again.", path)
     text = decode(raw)
     if text is None or text.count("\0", 0, 4096) > 64:
-        raise InputError("is not a text file. Save it as CSV in UTF-8.", path)
+        raise InputError(NOT_TEXT, path)
     return text.replace("\0", "")

@@ -19,7 +19,7 @@ def in_order(time: Array, error: Callable[[int, str], InputError]) -> tuple[Arra
     Rows with no time are dropped, a clock that wraps is unwrapped, and shuffled rows are sorted.
     A clock that starts again for no such reason raises `error(row, message)`.
     """
-    if np.all(np.diff(time) >= 0) and not np.isnan(time[0]):
+    if np.all(time[1:] >= time[:-1]) and not np.isnan(time[0]):
         return time, slice(None)
     rows = np.flatnonzero(~np.isnan(time))
     if not len(rows):
@@ -39,6 +39,28 @@ def in_order(time: Array, error: Callable[[int, str], InputError]) -> tuple[Arra
         _refuse_restart(time, usual, lambda row, message: error(rows[row], message))
     order = np.argsort(time, kind="stable")
     return time[order], rows[order]
+
+
+def refuse_lone_time(
+    written: Array, ordered: Array, error: Callable[[int, str], InputError]
+) -> None:
+    """A wrong stamp, such as a logger's first 0, would pass for the start or end of the task."""
+    if len(ordered) < 20:
+        return
+    for end, inward in ((0, 1), (-1, -1)):
+        lone = ordered[end]
+        copies = int(ordered.searchsorted(lone, "right") - ordered.searchsorted(lone))
+        if copies > len(ordered) // 20:
+            continue
+        near = ordered[end + inward * copies]
+        rest = abs(ordered[-1 - end] - near)
+        # A row that is out of its place needs less distance to be doubted.
+        if abs(near - lone) > max(10, rest if written[end] == lone else 0):
+            raise error(
+                int(np.argmax(written == lone)),
+                f"its time is {abs(near - lone):g} s from that of any other row. Correct the time, "
+                "or remove the row.",
+            )
 
 
 def _refuse_restart(time: Array, usual: float, error: Callable[[int, str], InputError]) -> None:

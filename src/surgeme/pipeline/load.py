@@ -122,6 +122,8 @@ def _joined(parts: dict[str, Recording], trial: Trial) -> Recording:
 
 def _shifted(recording: Recording, seconds: float) -> Recording:
     offsets = {name: recording.offsets.get(name, 0.0) + seconds for name in recording.streams}
+    if not seconds:
+        return replace(recording, offsets=offsets)
     segments = {
         kind: Segments(s._replace(start=s.start + seconds, end=s.end + seconds) for s in own)
         for kind, own in recording.segments.items()
@@ -155,6 +157,17 @@ def _bounded(recording: Recording, trial: Trial) -> Recording:
     return recording
 
 
+def _are_elsewhere(segments: Segments, first: float, last: float) -> bool:
+    """Whether labels count frames or milliseconds, or are another trial's. The last may overrun."""
+    inside = [max(0, min(s.end, last) - max(s.start, first)) for s in segments]
+    lengths = [s.end - s.start for s in segments]
+    if sum(inside) >= sum(lengths) / 2:
+        return False
+    outside = sum(s.start > last or s.end < first for s in segments)
+    held = any(2 * part > length for part, length in zip(inside, lengths, strict=True))
+    return 2 * outside > len(lengths) or (not held and sum(inside) < sum(lengths) / 10)
+
+
 def _labelled(recording: Recording, trial: Trial) -> Recording:
     if trial.action:
         whole = Segments([Segment(*recording.span, trial.action)])
@@ -164,10 +177,9 @@ def _labelled(recording: Recording, trial: Trial) -> Recording:
         if (path := trial.files.get(column)) is None:
             continue
         segments = read_labels(path, getattr(trial.settings, f"{column}_tier"))
-        inside = sum(max(0, min(s.end, last) - max(s.start, first)) for s in segments)
         end = max((s.end for s in segments), default=last)
         overrun = f"runs to {end:g} s, but the recording ends at {last:.1f} s."
-        if inside < sum(s.end - s.start for s in segments) / 2:
+        if _are_elsewhere(segments, first, last):
             raise InputError(
                 f"{overrun} Give times in seconds from its first sample, and check that the "
                 "files belong together.",

@@ -14,6 +14,7 @@ from surgeme.signals.sync import Alignment, NoMatch, as_given, by_correlation, b
 
 # Their clocks count the device's own frames, so they agree with another file's only by chance.
 _COUNTING = ("ndi", "ati-netft", "ati-daq")
+_ASSUMED = "equal length"
 _CALENDAR = 1e8  # seconds; a later time is a date
 
 
@@ -103,12 +104,20 @@ def align(
     try:
         return by_taps(ours, theirs, settings)
     except NoMatch as failure:
+        if not shared and _span_alike(first, second):
+            return as_given(_ASSUMED, first, second, together)
         if not shared:
             raise NoMatch(
                 f"the two files are on different clocks, and {failure} "
                 'If they began together, set [sync] method = "start".'
             ) from None
     return as_given("clock", first, second)
+
+
+def _span_alike(first: Stream, second: Stream) -> bool:
+    """A log that counts from its own start, for as long as the other, was started with it."""
+    unequal = abs(first.duration - second.duration)
+    return abs(second.time[0]) < 1 and unequal <= max(0.5, min(0.05 * first.duration, 2))
 
 
 def search(lead: Recording, other: Recording, settings: SyncSettings) -> Alignment:
@@ -136,6 +145,11 @@ def synchronise(
         drift = "" if alignment.drift is None else f", drift {alignment.drift * 1e6:+.0f} ppm"
         other = other.with_notes(
             f"Synchronised by {alignment.method}: offset {alignment.offset:+.3f} s{drift}."
+        )
+    if alignment.method == _ASSUMED:
+        other = other.with_notes(
+            "The force log shares no clock and no taps with the motion. As the two are about "
+            "equally long, they are taken to start together; if they did not, give force_offset."
         )
     return lead, other
 

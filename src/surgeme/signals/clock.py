@@ -47,6 +47,7 @@ def regularise(stream: Stream, channel: str | None = None, max_gap: float = 0.25
         time, values = time[valid], values[valid]
     if channel in ("position", "orientation"):
         time, values = _drop_held(time, values)
+        time = _unrounded(time)
     if is_even(time):
         return Samples(time, values, (time[-1] - time[0]) / (len(time) - 1), (slice(0, len(time)),))
     interval = _typical_interval(np.diff(time))
@@ -125,6 +126,22 @@ def _drop_held(time: Array, values: Array) -> tuple[Array, Array]:
     if abs(hold - round(hold)) > 0.02:  # 20 Hz seen at 30 Hz: the stamps limp
         time = _evened(time, 1.9 * float(np.quantile(np.diff(time), 0.9)), late=False)
     return time, values
+
+
+def _unrounded(time: Array) -> Array:
+    """The steady clock behind stamps such as 0.033, 0.067, 0.100, whose rounding would be jerk."""
+    steps = np.diff(time)
+    if len(steps) < 10 or np.ptp(steps) < 1e-9 or not steps.all():
+        return time
+    slack, usual = 4 * np.spacing(np.abs(time[[0, -1]]).max()) + 1e-9, median(steps)
+    for tick in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6):
+        ticks = steps[:200] / tick
+        if tick < 0.4 * usual and tick * np.abs(ticks - ticks.round()).max() < max(slack, 3e-7):
+            counts = np.round(steps / steps[steps < 1.5 * usual].mean())  # some rows may be lost
+            line = time[0] + np.r_[0, counts.cumsum()] / counts.sum() * (time[-1] - time[0])
+            line[-1] = time[-1]
+            return line if np.abs(line - time).max() <= tick + slack else time
+    return time
 
 
 def _evened(time: Array, longest: float, *, late: bool) -> Array:

@@ -19,17 +19,22 @@ def without_near_twins(time: Array, values: Array, interval: float) -> tuple[Arr
 
 def on_grid(time: Array, values: Array, interval: float, every: int = 1) -> tuple[Array, Array]:
     """A run at about `interval`, between its own ends; then the mean of each `every` samples."""
-    steps = max(1, round((time[-1] - time[0]) / (interval * every)))
-    grid = np.linspace(time[0], time[-1], steps * every + 1)
+    steps = max(1, round((time[-1] - time[0]) / interval))
+    grid = np.linspace(time[0], time[-1], steps + 1)
     if len(grid) != len(time) or np.abs(grid - time).max() > 0.02 * interval:
         values = _cubic(grid, time, values, interval)
-    if every > 1:
-        half = every // 2
-        padded = np.pad(values, ((half + 1, half), (0, 0)), "reflect", reflect_type="odd")
-        total = np.cumsum(padded - values[0], axis=0)
-        width = 2 * half + 1
-        values = values[0] + (total[width::every] - total[:-width:every]) / width
-    return grid[::every], values
+    if every == 1:
+        return grid, values
+    half, width = every // 2, every // 2 * 2 + 1
+    total = np.pad(
+        values - values[0], ((half + 1, half + 1), (0, 0)), "reflect", reflect_type="odd"
+    )
+    np.cumsum(total, axis=0, out=total)
+    places = np.linspace(0, steps, max(1, round(steps / every)) + 1)
+    rows = places.astype(int)
+    before, after = (total[rows + i + width] - total[rows + i] for i in (0, 1))
+    means = (before + (places - rows)[:, None] * (after - before)) / width
+    return np.linspace(time[0], time[-1], len(places)), values[0] + means
 
 
 def _cubic(grid: Array, time: Array, values: Array, interval: float) -> Array:

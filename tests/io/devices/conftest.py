@@ -291,9 +291,3 @@ def example(request, written):
 @pytest.fixture(params=[name for name in SAMPLES if not re.search(BINARY, name)])
 def text_example(request, written):
     return SimpleNamespace(**vars(SAMPLES[request.param]), path=written(request.param))
-
-
-@pytest.fixture(params=["tabled", "compiled"])
-def either_parser(request, monkeypatch):
-    if request.param == "compiled":
-        monkeypatch.setattr("surgeme.io.devices.log.COMPILE_FROM", 0)

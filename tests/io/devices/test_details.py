@@ -2,12 +2,9 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from surgeme.core.errors import InputError
 from surgeme.core.settings.source import Source
-from surgeme.io.devices import scan
 from surgeme.io.formats import read_recording
 
 
@@ -24,26 +21,8 @@ def edited(written, tmp_path):
     return read
 
 
-def scanned(cells):
-    values = np.empty((1, len(cells)))
-    text = np.frombuffer(",".join(cells).encode() + b"\r\n", dtype=np.uint8)
-    scan.numbers(text, np.zeros(1, dtype=np.int64), values, ord(","))
-    return values[0]
-
-
-@given(st.floats(1e-30, 1e30), st.sampled_from(["{!r}", "-{:.4f}", " {:+.9E} ", '"{:.25f}"']))
-def test_compiled_numbers_agree_with_python(number, form):
-    cell = form.format(number)
-    assert scanned([cell])[0] == pytest.approx(float(cell.strip('"')), rel=1e-15, abs=0)
-
-
-def test_the_compiled_parser_hands_back_what_it_does_not_know():
-    assert np.isinf(scanned(["1e", "-", ".", "1.2.3", "1 2", "0x1", "OK", "1e999"])).all()
-    assert np.isnan(scanned(["", " ", '""'])).all()
-
-
 def test_a_bad_cell_is_named_with_its_line(edited, either_parser):
-    with pytest.raises(InputError, match=r"line 4: 'x2' is not a number"):
+    with pytest.raises(InputError, match=r"line 4: in column Tx, 'x2' is not a number"):
         edited("newer track export", (",OK,1,0,0,0,2,2,", ",OK,1,0,0,0,x2,2,"))
 
 

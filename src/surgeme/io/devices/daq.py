@@ -11,8 +11,7 @@ from surgeme.core.settings.source import Source
 from surgeme.core.stream import Stream
 from surgeme.core.units import UNKNOWN
 from surgeme.io.devices.clocks import given_rate
-from surgeme.io.devices.log import read_log
-from surgeme.io.sheets import having
+from surgeme.io.sheets import having, read_table
 from surgeme.io.table import split_name
 
 
@@ -21,11 +20,11 @@ def recognise(path: Path, head: str) -> bool:
 
 
 def read(path: Path, source: Source) -> Recording:
-    log = read_log(path, having({"force_x", "g0"}), source.sheet)
+    log = read_table(path, having({"force_x", "g0"}), sheet=source.sheet, ragged=True)
     if "g0" in log.keys:
         raise InputError("holds raw gauge voltages. Record resolved forces and torques.", path)
     first = log.run(*(f"{name}_{axis}" for name in ("force", "torque") for axis in "xyz"))
-    wrench = log.numbers(first, 6)
+    wrench = log.block(first, 6)
     header = " ".join(log.header).casefold()
     stated = re.search(
         r"frequency\W+([1-9][\d]*(?:[.,]\d+)?).*averaging level\W+([1-9]\d*)", header

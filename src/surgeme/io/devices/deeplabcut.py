@@ -11,8 +11,8 @@ from surgeme.core.recording import Recording
 from surgeme.core.settings.source import Source
 from surgeme.core.units import UNKNOWN
 from surgeme.io.devices.clocks import given_rate, ordered_stream
-from surgeme.io.devices.log import Log, read_log
-from surgeme.io.sheets import having
+from surgeme.io.sheets import having, read_table
+from surgeme.io.table import Table
 
 
 def recognise(path: Path, head: str) -> bool:
@@ -20,12 +20,12 @@ def recognise(path: Path, head: str) -> bool:
 
 
 def read(path: Path, source: Source) -> Recording:
-    log = read_log(path, having({"coords"}, {"x"}, {"y"}), source.sheet)
+    log = read_table(path, having({"coords"}, {"x"}, {"y"}), sheet=source.sheet, ragged=True)
     first = log.run("coords")
     points = _points(log, first)
-    if re.search(r"labeled-data|\.png", log.cells(0)[first]):
+    if re.search(r"labeled-data|\.png", log.rows.cells(0)[first]):
         raise InputError("holds training labels, not a track. Give the video's analysis.", path)
-    values = log.numbers(first, max(max(own.values()) for own in points.values()) + 1)
+    values = log.block(first, max(max(own.values()) for own in points.values()) + 1)
     time = values[:, 0] / given_rate(source, path, "counts frames, but has no clock")
     streams = {}
     for name, own in points.items():
@@ -40,7 +40,7 @@ def read(path: Path, source: Source) -> Recording:
     return Recording(streams, notes=tuple(log.notes))
 
 
-def _points(log: Log, first: int) -> dict[str, dict[str, int]]:
+def _points(log: Table, first: int) -> dict[str, dict[str, int]]:
     """Each body part's columns, counted from that of the frame."""
     levels = {row[first].casefold(): row[first:] for row in log.preamble if len(row) > first}
     if "bodyparts" not in levels:

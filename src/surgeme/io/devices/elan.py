@@ -9,7 +9,7 @@ from surgeme.core.errors import InputError
 from surgeme.core.segments import Segment
 from surgeme.io.cells import clock_seconds
 from surgeme.io.devices.xml import read_xml
-from surgeme.io.table import split_line
+from surgeme.io.rows import split_line
 from surgeme.io.text import read_text
 
 _TIME = re.compile(r"\d+:\d\d:\d\d[.,]\d+|\d+[.,]\d+|\d+")

@@ -13,6 +13,7 @@ from surgeme.core.types import Array
 from surgeme.core.units import standard
 from surgeme.io.cells import BadCell, clock_seconds
 from surgeme.io.devices.clocks import given_rate, ordered_stream
+from surgeme.io.sheets import CUT_OFF, is_cut_off
 from surgeme.io.text import read_text
 
 _TITLE = re.compile(r"#\s*(kinovea trajectory|t\s+x\s+y\s*$)", re.IGNORECASE)
@@ -27,13 +28,18 @@ def recognise(path: Path, head: str) -> bool:
 def read(path: Path, source: Source) -> Recording:
     """Lengths are pixels or whatever the video was calibrated in; the file does not say."""
     streams: dict[str, Stream] = {}
-    for title, block in _blocks(read_text(path)):
+    text, notes = read_text(path), []
+    unclosed = text.count("\n") + 1  # the line, if any, that has no line end
+    for title, block in _blocks(text, path):
         lines = list(block)
 
         def error(row: int, message: str, lines: list[int] = lines) -> InputError:
             return InputError(message, path, lines[row])
 
         rows = list(block.values())
+        if lines[-1] == unclosed and is_cut_off(rows[-11:]):
+            notes.append(CUT_OFF.format(path.name))
+            rows.pop()
         for row, cells in enumerate(rows):
             if len(cells) != len(rows[0]) or len(cells) < 3 or len(cells) % 2 == 0:
                 raise error(row, "is not a time followed by x and y. Correct it or remove it.")
@@ -48,24 +54,41 @@ def read(path: Path, source: Source) -> Recording:
             while name in streams:
                 name = f"{title}_{(copies := copies + 1)}"
             streams[name] = ordered_stream(time, {"position": position}, {}, error)
-    return Recording(streams)
+    return Recording(streams, notes=tuple(notes))
 
 
-def _blocks(text: str) -> list[tuple[str, _Block]]:
+def _blocks(text: str, path: Path) -> list[tuple[str, _Block]]:
     """Trajectories begin at their names; in early versions, which wrote none, at empty lines."""
     blocks: list[tuple[str, _Block]] = [("trajectory", {})]
     named, title = False, _TITLE.search(text)
     top = text.count("\n", 0, title.start()) if title else 0
     for number, line in enumerate(text.split("\n"), 1):
-        line = line.strip()
+        line = _unquoted(line)
         if number <= top or _TITLE.match(line):
             continue
         if line.startswith("#") or not (line or named):
             named = bool(line)
             blocks.append((line.lstrip("# ") or "trajectory", {}))
         elif line:
-            blocks[-1][1][number] = line.split()
+            blocks[-1][1][number] = _cells(line, path, number)
     return [block for block in blocks if block[1]]
+
+
+def _cells(line: str, path: Path, number: int) -> list[str]:
+    """Kinovea parts cells by spaces. Tabs or semicolons among them were once decimal commas."""
+    if re.search(r"\d +[-\d]", line) and re.search(r"\d[\t;]\d", line):
+        # It cannot be undone: a spreadsheet has turned the 05 of 21,05 into 5.
+        raise InputError(
+            "was split into cells at its decimal commas. Use the file as Kinovea exported it.",
+            path,
+            number,
+        )
+    return line.replace(";", " ").split()
+
+
+def _unquoted(line: str) -> str:
+    """A line without the quotes and the empty cells that a spreadsheet adds."""
+    return line.replace('"', "").strip(" \t,;")
 
 
 def _numbers(cells: tuple[str, ...]) -> Array:

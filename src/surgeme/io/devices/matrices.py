@@ -22,7 +22,7 @@ def recognise(path: Path, head: str) -> bool:
     try:
         if path.is_dir():
             head = next((read_text(file, _LARGEST) for file in _files(path)), "")
-        rows = list(_rows(head[:_LARGEST]).values())
+        rows = list(_rows("\n".join(head[:_LARGEST].split("\n")[:24])).values())
         first = rows[:1] if rows and len(rows[0]) == 16 else rows[:4]
         if not first or any(len(row) != len(first[0]) for row in first):
             return False

@@ -17,8 +17,9 @@ from surgeme.core.recording import Recording
 from surgeme.core.settings.source import Source
 from surgeme.core.types import Array
 from surgeme.io.devices.clocks import given_rate, ordered_stream, unwrapped
-from surgeme.io.devices.log import ABSENT, Log, read_log
-from surgeme.io.sheets import having
+from surgeme.io.rows import ABSENT
+from surgeme.io.sheets import having, read_table
+from surgeme.io.table import Table
 from surgeme.signals import rotations
 
 _STATES = ("state", "transformstatus")
@@ -45,7 +46,7 @@ def recognise(path: Path, head: str) -> bool:
 
 
 def read(path: Path, source: Source) -> Recording:
-    log = read_log(path, having({"frame"}, _STATES, {"tx"}), source.sheet)
+    log = read_table(path, having({"frame"}, _STATES, {"tx"}), sheet=source.sheet, ragged=True)
     parts, lost = defaultdict(list), Counter[str]()
     for port, block in _blocks(log, lost):
         parts[port].append(block)
@@ -68,7 +69,7 @@ def read(path: Path, source: Source) -> Recording:
     return Recording(streams, notes=tuple(log.notes))
 
 
-def _blocks(log: Log, lost: Counter[str]) -> Iterator[tuple[int, _Block]]:
+def _blocks(log: Table, lost: Counter[str]) -> Iterator[tuple[int, _Block]]:
     """Each port's poses, a block at a time. `lost` counts the states that are not poses."""
     frame = log.run("frame")
     handle = log.find("porthandle")
@@ -93,7 +94,7 @@ def _blocks(log: Log, lost: Counter[str]) -> Iterator[tuple[int, _Block]]:
             yield found, block if own.all() else _Block._make(part[own] for part in block)
         expected = shift + (headed[1] if len(headed) > 1 else len(log.keys))
         if markers is not None:
-            count = log.numbers(np.where(ports >= 0, shift + markers, ABSENT))[:, 0]
+            count = log.block(np.where(ports >= 0, shift + markers, ABSENT))[:, 0]
             cells = 4 * np.clip(np.nan_to_num(count), 0, 1000).astype(int)
             expected = shift + markers + 2 - frame + cells
         goes_on, before, shift = ports >= 0, shift, expected
@@ -105,7 +106,7 @@ def _blocks(log: Log, lost: Counter[str]) -> Iterator[tuple[int, _Block]]:
             return
 
 
-def _ports(log: Log, columns: Array) -> Array:
+def _ports(log: Table, columns: Array) -> Array:
     """Each row's port number, or -1."""
     words, codes = log.words(columns)
     matches = map(_PORT.match, words)
@@ -116,9 +117,9 @@ def _is_pose(states: list[str]) -> Array:
     return np.array([state.casefold() in ("ok", "enabled") for state in states])
 
 
-def _block(log: Log, shift: Array, here: Array, lost: Counter[str]) -> _Block:
+def _block(log: Table, shift: Array, here: Array, lost: Counter[str]) -> _Block:
     def numbers(column: int, count: int = 1, rows: Array = here) -> Array:
-        return log.numbers(np.where(rows, shift + column, ABSENT), count)
+        return log.block(np.where(rows, shift + column, ABSENT), count)
 
     frame, stamp = numbers(log.run("frame"))[:, 0], np.zeros(len(log))
     if (column := log.find("time")) is not None:
@@ -169,7 +170,7 @@ def _stamps(tools: dict[int, _Block]) -> dict[int, Array] | None:
     return {port: _known(block.stamp, block) for port, block in tools.items()}
 
 
-def _counted(log: Log, tools: dict[int, _Block], source: Source) -> dict[int, Array]:
+def _counted(log: Table, tools: dict[int, _Block], source: Source) -> dict[int, Array]:
     """Seconds from the first frame. The counter's steps tell which tracker wrote it."""
     frames = {port: unwrapped(_known(block.frame, block)) for port, block in tools.items()}
     steps = np.concatenate([np.diff(counts) for counts in frames.values()])
@@ -179,10 +180,10 @@ def _counted(log: Log, tools: dict[int, _Block], source: Source) -> dict[int, Ar
     return {port: (counts - first) / rate for port, counts in frames.items()}
 
 
-def _counter_rate(log: Log, steps: Array, source: Source) -> float:
+def _counter_rate(log: Table, steps: Array, source: Source) -> float:
     steps = steps[:: 1 + len(steps) // 2000]
     eights, threes = np.mean(steps % 8 == 0) > 0.9, np.mean(steps % 3 == 0) > 0.9
-    magnetic = any("channel:" in cell.casefold() for cell in log.cells(0))
+    magnetic = any("channel:" in cell.casefold() for cell in log.rows.cells(0))
     aurora, polaris = eights and (magnetic or not threes), not eights and not magnetic
     if source.rate is not None or not (aurora or polaris):
         rate = given_rate(source, log.path, "has no times, and its frames fit no known tracker")

@@ -12,8 +12,8 @@ from surgeme.core.types import Array
 from surgeme.core.units import UNKNOWN
 from surgeme.io.cells import clock_seconds
 from surgeme.io.devices.clocks import given_rate, ordered_stream, unwrapped
-from surgeme.io.devices.log import Log, read_log
-from surgeme.io.sheets import having
+from surgeme.io.sheets import having, read_table
+from surgeme.io.table import Table
 
 _SEQUENCE = ("rdt_sequence", "rdtsequence")
 _ERROR, _THRESHOLD_MET = 0x80000000, 0x80010000
@@ -24,11 +24,11 @@ def recognise(path: Path, head: str) -> bool:
 
 
 def read(path: Path, source: Source) -> Recording:
-    log = read_log(path, having(_SEQUENCE, {"fx"}), source.sheet)
+    log = read_table(path, having(_SEQUENCE, {"fx"}), sheet=source.sheet, ragged=True)
     faulty = _faulty(log)
     first = log.run("fx", "fy", "fz", "tx", "ty", "tz")
-    sequence = unwrapped(log.numbers(log.find(*_SEQUENCE) or 0)[:, 0])
-    wrench = log.numbers(first, 6)
+    sequence = unwrapped(log.numbers(log.require(*_SEQUENCE)))
+    wrench = log.block(first, 6)
     wrench[faulty] = np.nan
     channels = {"force": wrench[:, :3], "torque": wrench[:, 3:]}
     # ATI's programs give the counts per unit whether or not they have applied them.
@@ -50,7 +50,7 @@ def _is_whole(values: Array) -> bool:
     return not any((np.floor(part) < part).any() for part in parts)
 
 
-def _setting(log: Log, name: str) -> str | None:
+def _setting(log: Table, name: str) -> str | None:
     for row in log.preamble:
         key, _, value = ",".join(row).partition(":")
         if " ".join(key.casefold().split()) == name:
@@ -58,7 +58,7 @@ def _setting(log: Log, name: str) -> str | None:
     return None
 
 
-def _number(log: Log, name: str) -> float | None:
+def _number(log: Table, name: str) -> float | None:
     text = _setting(log, name)
     if not text:
         return None
@@ -71,7 +71,7 @@ def _number(log: Log, name: str) -> float | None:
     return value
 
 
-def _counts(log: Log, quantity: str) -> float:
+def _counts(log: Table, quantity: str) -> float:
     counts = _number(log, f"counts per unit {quantity}")
     if counts is None:
         raise InputError(
@@ -82,7 +82,7 @@ def _counts(log: Log, quantity: str) -> float:
     return counts
 
 
-def _faulty(log: Log) -> Array:
+def _faulty(log: Table) -> Array:
     """The rows whose status word reports an error, such as a saturated gauge."""
     column = log.find("status")
     if column is None:
@@ -98,9 +98,9 @@ def _faulty(log: Log) -> Array:
     return faulty
 
 
-def _compare_with_host(log: Log, duration: float) -> None:
+def _compare_with_host(log: Table, duration: float) -> None:
     """The logger notes the rate when it starts, and misses a later change."""
-    found = [re.search(r"\d+:\d\d:\d\d", " ".join(log.cells(row))) for row in (0, -1)]
+    found = [re.search(r"\d+:\d\d:\d\d", " ".join(log.rows.cells(row))) for row in (0, -1)]
     if found[0] and found[1]:
         host = float(np.diff(clock_seconds([found[0][0], found[1][0]]))[0]) % 43200
         if abs(host - duration) > 2 + 0.05 * duration:

@@ -115,7 +115,7 @@ def _streams(header: str, path: Path, source: Source) -> dict[str, Stream]:
 
 def _time(fields: _Fields, numbers: list[int], path: Path, source: Source) -> Array:
     stamps = fields.get("Timestamp") or fields.get("UnfilteredTimestamp")
-    if stamps and source.rate is None:
+    if stamps:
         time = to_numbers([stamps.get(number, "") for number in numbers])
         return np.where(np.isinf(time), np.nan, time)
     return np.array(numbers) / given_rate(source, path, "has no timestamps")

@@ -10,6 +10,7 @@ from surgeme.core.errors import InputError, suggest
 from surgeme.core.stream import Stream
 from surgeme.core.types import Array
 from surgeme.signals import rotations
+from surgeme.signals.dropouts import far_off
 
 IDENTITY = np.eye(4)
 
@@ -70,14 +71,7 @@ def pose_channels(matrices: Array) -> dict[str, Array]:
 
 def placeholders(matrices: Array) -> Array:
     """Identity matrices far from the poses around them, which stand for a tool not seen."""
-    blank = (matrices == IDENTITY).all(axis=(1, 2))
-    rows = np.flatnonzero(~blank & np.isfinite(matrices).all(axis=(1, 2)))
-    if not blank.any() or len(rows) < 2:
-        return np.zeros(len(matrices), dtype=bool)
-    position = np.clip(matrices[rows, :3, 3], -1e15, 1e15)
-    step = np.percentile(np.linalg.norm(np.diff(position, axis=0), axis=1), 90)
-    away = np.interp(np.arange(len(matrices)), rows, np.linalg.norm(position, axis=1))
-    return np.asarray(blank & (away > 10 * step))
+    return far_off(matrices[:, :3, 3], (matrices == IDENTITY).all(axis=(1, 2)))
 
 
 def with_roles(streams: Mapping[str, Stream]) -> dict[str, Stream]:
