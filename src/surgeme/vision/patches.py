@@ -11,7 +11,7 @@ _CELLS = 130  # about this many patches, spread evenly
 _LEAST = 14  # patches
 # A median filter that removes lines; the share of the picture that must keep some texture, which
 # is more if an instrument could supply it; and by how much that texture must exceed the noise's.
-_TEXTURES = ((7, 0.5, 1), (1, 0.5, 25), (19, 0.0, 1))
+_TEXTURES = ((7, 0.5, 1), (1, 0.5, 20), (19, 0.0, 2))
 _LIKENESS = 0.7  # the correlation of a patch that is found
 
 
@@ -72,7 +72,7 @@ def _textured(
     for y in range(0, texture.shape[0], cell):
         for x in range(0, texture.shape[1], cell):
             _, best, _, at = cv2.minMaxLoc(texture[y : y + cell, x : x + cell])
-            if best > times * (0.08 + (0.12 * noise) ** 2):
+            if best > times * (0.07 + (0.2 * noise) ** 2):
                 corners.append((x + at[0] + 2, y + at[1] + 2))
     return corners, len(corners) * cell**2 / area
 

@@ -13,6 +13,7 @@ from surgeme.vision.tracking.sightings import Sighting, Traits
 _REFERENCES = 24  # curves against which an end's wandering is measured
 _SWITCH = 12.0  # the cost of turning the wire round, or of leaping to another line
 _LIVELY = 1.5  # the bonus, each frame, of an instrument that moves over one that is parked
+_DECIDED = 0.4  # by how much a tip must be more like a tip than its other end is
 _HINTED = 4.0  # and of one that fits a hint
 _MANUAL = 200.0  # the bonus of a curve that was clicked on
 
@@ -42,8 +43,13 @@ def options_of(frames: Sequence[Sequence[Sighting] | None], to_scene: Array) -> 
     return Options(frame, shape, outline, weight.repeat(2), Traits(*np.concatenate(ends).T))
 
 
-def choose(options: Options, entry: Array | None, manual: Mapping[int, Array]) -> Array:
-    """One row of `options` for each frame that has any. `entry` is in the scene."""
+def choose(
+    options: Options, entry: Array | None, manual: Mapping[int, Array]
+) -> tuple[Array, bool]:
+    """A row of `options` for each frame that has any; and whether the ends could be told apart.
+
+    `entry` is in the scene.
+    """
     starts = np.flatnonzero(np.diff(options.frame, prepend=-1, append=-1))
     heaviest = options.weight[starts[:-1]].repeat(np.diff(starts))
     cost = np.log(heaviest / options.weight)
@@ -59,7 +65,8 @@ def choose(options: Options, entry: Array | None, manual: Mapping[int, Array]) -
         away = np.linalg.norm(options.outline - options.outline[nearest, :1], axis=2).min(axis=1)
         cost -= _HINTED * np.exp(-away / 100 - np.abs(options.frame - options.frame[nearest]) / 200)
         cost[np.r_[marks, marks ^ 1]] -= _MANUAL
-    cost -= 0.25 * np.clip(likeness - likeness[np.arange(len(cost)) ^ 1], -4, 4)
+    leaning = np.clip(likeness - likeness[np.arange(len(cost)) ^ 1], -4, 4)
+    cost -= 0.25 * leaning
     width = float(np.median(options.tip.width))
     path = _cheapest(cost, options.outline, starts, width)
     # A point on the other end turns the wire round, for as long as it is the same wire.
@@ -67,7 +74,7 @@ def choose(options: Options, entry: Array | None, manual: Mapping[int, Array]) -
     for run in np.split(path, np.flatnonzero(leaps) + 1):
         if len(own := np.flatnonzero(np.isin(run | 1, marks | 1))):
             run ^= ~np.isin(run[own], marks)[_nearest(own, np.arange(len(run)))]
-    return path
+    return path, bool(len(marks) or leaning[path].mean() > _DECIDED)
 
 
 def _nearest(ordered: Array, values: Array) -> Array:

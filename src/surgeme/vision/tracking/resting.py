@@ -54,7 +54,8 @@ def _running_on(sight: Sight, curve: Array, look: Look) -> Array:
     line = _smooth_part(march(same, x, y, heading(part), width, 4.0), heading(part))
     wide = np.convolve(line[:, 2] > 1.45 * width, np.ones(5)) >= 5 if len(line) else np.zeros(0)
     line = line[: max(wide.argmax() - 4, 0)] if wide.any() else line
-    if len(line) > 9 and np.linalg.norm(np.diff(line[:7, :2], axis=0), axis=1).max() < 2 * width:
+    long = len(line) > 9 or (len(line) > 5 and _at_border(sight, line[-1]))
+    if long and np.linalg.norm(np.diff(line[:7, :2], axis=0), axis=1).max() < 2 * width:
         before, after = np.median(line[:3, 3]), np.median(line[4:12, 3])
         if 0.55 < after / before < 1.8 and np.median(line[:, 3]) > 0.5 * look.contrast:
             return line

@@ -85,13 +85,14 @@ class Scenery:
         sight = look.sight(
             samples[len(samples) // 2], background.envelope(witnesses, look.sign), STRICT
         )
+        least = max(0.3 * look.contrast, 1.5 * sight.floor)
         moving = [
             (own, curve)
             for own in (sight._replace(frame=sample) for sample in samples)
             for curve in find_curves(own, look.width)[:3]
-            if np.median(curve[:, 3]) > max(0.3 * look.contrast, 1.5 * sight.floor)
+            if np.median(curve[:, 3]) > least
         ]
-        curves = [curve for _, curve in moving]
+        curves = [_trimmed(curve, least) for _, curve in moving]
         self._witnessed = background.cleared(
             median, witnesses, curves, look.sign, 1.2 * sight.floor
         )
@@ -102,6 +103,12 @@ class Scenery:
         if not self._shafts or self.empty is not None:
             return self._witnessed
         return background.painted_out(self._witnessed, self._shafts, look.sign)
+
+
+def _trimmed(curve: Array, least: float) -> Array:
+    """Without its faint ends, which may have strayed on to lines of the scene."""
+    clear = np.flatnonzero(curve[:, 3] > least)
+    return curve[max(clear[0] - 1, 0) : clear[-1] + 2]
 
 
 def _spread(items: Sequence, count: int) -> list:

@@ -20,7 +20,7 @@ from surgeme.vision.tracking.steering import Steering
 from surgeme.vision.tracking.verdict import judge
 from surgeme.vision.tracking.watch import watch
 
-_MOTIONLESS = 0.4  # the confidence, at most, in a wire that was picked by its looks alone
+_GUESSED = 0.45  # the confidence, at most, in a wire or an end that was more guessed than known
 
 
 class Viewing:
@@ -53,11 +53,6 @@ class Viewing:
         self._fill_left_out(to_scene, shape, confidence)
         tip = shape[:, -1].copy()
         self._steering.apply(tip, shape, confidence, width)
-        if self._scenery and self._scenery.motionless:
-            confidence[confidence < 1] *= _MOTIONLESS
-            self._notes.append(
-                "Nothing moves, so the wire was picked by its looks alone. Check it."
-            )
         if self._camera.views > 1:
             self._notes.append("The view changes. Positions before and after are not comparable.")
         manual = np.isin(np.arange(len(time)), list(self._hints.manual))
@@ -103,8 +98,15 @@ class Viewing:
                 out=options.tip.margin,
             )
         entry = self._hints.entry and transform(to_scene[0], np.array([self._hints.entry]))[0]
-        chosen = options.take(choose(options, entry, self._marks))
+        rows, decided = choose(options, entry, self._marks)
+        chosen = options.take(rows)
         confidence[chosen.frame], switches = judge(chosen, time, max(self._background.shape))
+        if not decided and confidence.any():
+            confidence *= _GUESSED
+            self._notes.append("The wire's two ends look alike. Check the tip, or give the entry.")
+        if self._scenery and self._scenery.motionless:
+            confidence *= _GUESSED
+            self._notes.append("Nothing moves, so the wire was picked by its looks. Check it.")
         if switches:
             self._notes.append(
                 f"The tip passes to another instrument or line {len(switches)} time(s), first at "
