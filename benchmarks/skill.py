@@ -107,7 +107,7 @@ def guards(cohort, views, other):
         show(f"  flagged: {case}", f"{sum(flags)} of {len(flags)}")
 
 
-def planted_faults(seed=1):
+def planted_faults(seed=2):
     """New simulated trainees of any skill, with recognised gestures."""
     model = train_skill(write_study(scratch(), seed), jobs=1)
     rng = np.random.default_rng(seed)

@@ -111,6 +111,7 @@ def test_a_trial_that_cannot_be_trusted_is_flagged_and_not_rated(model, change, 
 def test_what_the_user_knows_is_heeded(model):
     assert "force log" in score(trainee(force=False), model).reason
     assert "marked as unfinished" in score(trainee(), model, unfinished=True).reason
+    assert "start and end" in score(trainee(), replace(model, bounded=True)).notes[0]
     assert "'knots'" in score(trainee(), model, task="knots").reason
 
 

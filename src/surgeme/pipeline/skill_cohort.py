@@ -68,7 +68,7 @@ def load_cohort(
         if isinstance(outcome, str):
             failed[trial.name] = outcome
         else:
-            loaded.append((trial, *outcome))
+            loaded.append((trial, outcome[0], outcome[1]))
         progress("Reading trials", len(loaded) + len(failed), len(jobs))
     recordings = [recording for _, recording, _ in loaded]
     if any(gestures_of(recording).labels for recording in recordings):

@@ -11,6 +11,7 @@ from surgeme.io.settings import changed
 from surgeme.pipeline.cache import NO_CACHE, Cache
 from surgeme.pipeline.load import load_trial
 from surgeme.pipeline.skill_file import as_trained, load_model
+from surgeme.skill.feedback.pauses import without_pauses
 from surgeme.skill.feedback.phrases import PHRASES
 from surgeme.skill.model.attempt import Observer
 from surgeme.skill.model.guard import Flag
@@ -18,6 +19,10 @@ from surgeme.skill.model.model import SkillModel
 from surgeme.skill.model.score import Score, score
 
 _QUICK_SHUFFLES = 199  # a sheet should open in about a second
+_UNCUT = (
+    "The training trials were cut to their task, but this whole recording counts. If it has a "
+    "lead-in or a tail, give its start and end, or it will seem slower than it was."
+)
 
 
 def score_trial(
@@ -43,9 +48,13 @@ def score_recording(recording: Recording, trial: Trial, model: SkillModel) -> Sc
             gestures = model.recogniser.predict(recording)
         except InputError as error:
             flags.append(Flag("device", f"Its gestures cannot be recognised: {error}"))
-    labelled = observer.attempt(PHRASES) if gestures and gestures_of(recording).labels else None
-    result = score(observer.attempt(PHRASES, gestures), model, labelled, flags)
-    return replace(result, notes=[*result.notes, *recording.notes])
+    attempt = shown = observer.attempt(PHRASES, gestures)
+    if gestures:
+        labelled = gestures_of(recording).labels
+        shown = observer.attempt(PHRASES, None if labelled else without_pauses(attempt))
+    result = score(attempt, model, shown, flags)
+    uncut = model.bounded and recording.start is None and recording.end is None
+    return replace(result, notes=[*[_UNCUT] * uncut, *result.notes, *recording.notes])
 
 
 class StudySheets:

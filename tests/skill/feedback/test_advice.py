@@ -7,6 +7,7 @@ from surgeme.core.errors import InputError
 from surgeme.core.settings import Settings
 from surgeme.core.study import Trial
 from surgeme.skill.feedback.advice import advise
+from surgeme.skill.feedback.pauses import without_pauses
 from surgeme.skill.feedback.phrases import THEMES
 from surgeme.skill.feedback.reference import Choice, Reference, choose_reference
 from surgeme.skill.model.attempt import Attempt, Episode
@@ -100,3 +101,15 @@ def test_with_no_ratings_it_is_the_expert_group_or_says_what_it_took():
     assert "usual" in chosen(unrated, [None] * 4).warning
     with pytest.raises(InputError, match="reference_group"):
         chosen(unrated, list("bbaa"), skill={"reference_group": "staff"})
+
+
+@pytest.mark.parametrize(("idle", "labels"), [(0.9, "ac"), (0.1, "abac")])
+def test_a_pause_goes_back_to_its_gesture_but_a_true_repeat_stays(idle, labels):
+    column = Column("all", "all", "all", "idle_time", "s")
+    episodes = [
+        Episode("gesture", label, i, i + 1, 0.9, {column: idle * (label in "bc")})
+        for i, label in enumerate("abac")
+    ]
+    joined = without_pauses(Attempt(Trial("t"), {}, tuple(episodes), (0, 4), None))
+    assert "".join(segment.label for segment in joined) == labels
+    assert sum(segment.end - segment.start for segment in joined) == 4

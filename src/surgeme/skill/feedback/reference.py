@@ -109,14 +109,14 @@ class Reference:
 
     @classmethod
     def fit(cls, attempts: Sequence[Attempt], choice: Choice) -> Self:
-        """A metric needs a value in half of the reference trials."""
+        """A metric needs a value in three quarters of the reference trials."""
         columns = columns_of(attempts)
         values = matrix(attempts, columns)
-        kept = np.isfinite(values[choice.rows]).mean(axis=0) >= 0.5
+        kept = np.isfinite(values[choice.rows]).mean(axis=0) >= 0.75
         bands = []
-        for column, own in zip(columns, values.T, strict=True):
+        for column, own, usual in zip(columns, values.T, kept, strict=True):
             best, seen = own[choice.rows & np.isfinite(own)], own[np.isfinite(own)]
-            if len(best) >= 0.5 * choice.rows.sum():
+            if usual:
                 small = max(_SMALL.get(column.unit, 1e-12), 0.1 * np.abs(seen).mean())
                 low, median, high = np.quantile(best, [BAND[0], 0.5, BAND[1]])
                 if column.metric == OCCURRENCES or (

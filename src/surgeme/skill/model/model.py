@@ -53,6 +53,7 @@ class SkillModel:
     scenarios: list[Scenario]
     label_names: dict[str, str]
     trained_on: list[tuple[str, str]]  # each trial's name and digest
+    bounded: bool  # most training trials were cut to a start or an end
     settings: dict[str, Any] = field(default_factory=dict)  # as in study.toml, with no file names
     files: dict[str, Array] = field(default_factory=dict)  # bytes, by the setting that named them
     recogniser: Recogniser | None = None

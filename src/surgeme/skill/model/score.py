@@ -68,10 +68,10 @@ class Score:
         if self.flags:
             return " ".join(["This trial is not rated.", *(flag.reason for flag in self.flags)])
         rating, group = self.judge.rating_verdict, self.judge.group_verdict
-        about_group = group.status == "provisional" or not rating.usable
-        return (
-            " ".join(filter(None, [rating.reason, group.reason if about_group else None])) or None
-        )
+        reasons = [rating.reason, group.reason]
+        if rating.usable and not group.usable:
+            reasons.pop()
+        return " ".join(filter(None, reasons)) or None
 
     @property
     def group_reason(self) -> str | None:
@@ -108,10 +108,10 @@ class Score:
 def score(
     attempt: Attempt,
     model: SkillModel,
-    labelled: Attempt | None = None,
+    shown: Attempt | None = None,
     flags: list[Flag] | None = None,
 ) -> Score:
-    """`labelled` is the trial under its own labels, for the feedback; `flags` are added."""
+    """`shown` is the trial under the gestures that the feedback should use; `flags` are added."""
     code, notes = _scenario(attempt, model)
     scenario, names = model.scenarios[code], model.label_names
     flags = scenario.guard.flags(attempt, names) or flags or []
@@ -125,7 +125,7 @@ def score(
     flags = flags or _unmeasured(attempt, judge)
     if seen := [name for name, digest in model.trained_on if digest == attempt.digest]:
         notes.append(f"The model was trained on this trial ({seen[0]}), so it is no fair test.")
-    shown = labelled or attempt
+    shown = shown or attempt
     comparable = all(flag.kind == "unfinished" for flag in flags)
     own = [t for t in scenario.timelines if t.trial not in seen] or scenario.timelines
     estimates: dict[str, Any] = {}

@@ -57,7 +57,8 @@ def train(
         scenarios.append(Scenario(task, target, guard, reference, timelines))
     judges = [_judge(attempts, views, settings, parts) for parts in part_sets]
     trained_on = [(attempt.trial.name, attempt.digest) for attempt in attempts]
-    return SkillModel(name, judges, scenarios, dict(label_names), trained_on)
+    cut = sum((a.trial.start, a.trial.end) != (None, None) for a in attempts) > len(attempts) / 2
+    return SkillModel(name, judges, scenarios, dict(label_names), trained_on, cut)
 
 
 def _judge(
