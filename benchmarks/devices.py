@@ -1,11 +1,11 @@
-"""Reading devices' logs against pandas, and how well the set-up steps do."""
+"""Reading devices' logs and long tables against pandas, and how well the set-up steps do."""
 
 from collections import Counter
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from harness import best_of, data_folder, jigsaws, scratch, show
+from harness import best_of, command, data_folder, jigsaws, scratch, show
 
 import surgeme
 from surgeme.core.settings.source import Source
@@ -41,6 +41,33 @@ def reading():
         peer = best_of(lambda path=path, options=options: pd.read_csv(path, **options))
         show(f"{title}: MB/s", path.stat().st_size / 1e6 / ours)
         show(f"{title}: times as fast as pandas.read_csv", peer / ours, ">= 2")
+
+
+def long_tables():
+    """An hour at 1 kHz, as plain tables."""
+    rng, path = np.random.default_rng(0), scratch() / "hour.csv"
+    time = np.arange(3_600_000)[:, None] / 1000
+    noise = rng.normal(size=(len(time), 6))
+    values = np.c_[time, 50 * np.sin(time * [1, 1.3, 0.7]) + noise[:, :3] / 10, noise[:, 3:]]
+    form = ("%.3f" + ",%.4f" * 6 + "\n") * 100_000
+    rows = "".join(form % tuple(part.ravel().tolist()) for part in np.split(values, 36))
+    header, continental = "time,x,y,z,fx,fy,fz", str.maketrans(",.", ";,")
+    for title, text, options in (
+        ("commas", lambda: f"{header}\n{rows}", {}),
+        (
+            "decimal commas",
+            lambda: f"{header}\n{rows}".translate(continental),
+            {"sep": ";", "decimal": ","},
+        ),
+        ("a text column", lambda: f"{header},note\n" + rows.replace("\n", ",drill on\n"), {}),
+    ):
+        path.write_text(text())
+        ours = best_of(lambda: surgeme.read(path))
+        peer = best_of(lambda options=options: pd.read_csv(path, **options))
+        show(f"An hour at 1 kHz, {title}: times as fast as pandas.read_csv", peer / ours, ">= 2")
+    seconds, peak = command("metrics", path)
+    show("  surgeme metrics on the last (s)", seconds)
+    show("  its peak memory ÷ the file's size", peak * 2**20 / path.stat().st_size)
 
 
 def known_answers():
@@ -115,6 +142,7 @@ def correlation():
 
 def main():
     reading()
+    long_tables()
     known_answers()
     taps()
     correlation()

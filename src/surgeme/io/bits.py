@@ -1,6 +1,7 @@
 """What Numba lacks for reading text quickly: many bytes at a time, and exact decimal scaling."""
 
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def _load(context: Any, builder: Any, signature: Any, values: Any, kind: Any) ->
 
 def _word(context: Any, text: Any, at: Any) -> Any:
     """The eight bytes from `at`, the first one lowest."""
-    return types.uint64(text, types.uint64), lambda *call: _load(*call, ir.IntType(64))
+    return types.uint64(text, types.uint64), partial(_load, kind=ir.IntType(64))
 
 
 def _matches(context: Any, text: Any, at: Any, byte: Any) -> Any:
@@ -58,13 +59,13 @@ lowest: Any = intrinsic(_lowest)
 multiply_add: Any = intrinsic(_multiply_add)
 
 
-@njit(_nrt=False, forceinline=True)
+@njit(forceinline=True)
 def all_digits(eight: np.uint64) -> bool:
     outside = (eight + _U(0x4646464646464646)) | (eight - _U(0x3030303030303030))
     return not outside & _U(0x8080808080808080)
 
 
-@njit(_nrt=False, forceinline=True)
+@njit(forceinline=True)
 def as_number(eight: np.uint64) -> np.uint64:
     """Eight digits are joined into pairs, then fours, then one number."""
     x = eight & _U(0x0F0F0F0F0F0F0F0F)

@@ -15,6 +15,7 @@ from surgeme.io.formats import read_head
 from surgeme.io.sheets import having, read_table
 from surgeme.io.table import Table
 
+MAX_SEGMENTS, MAX_LABELS = 200_000, 2000
 _START = ("start", "start_time", "begin", "onset", "from")
 _END = ("end", "end_time", "stop", "offset", "to")
 _LABEL = ("label", "stage", "gesture", "action", "name")
@@ -25,7 +26,18 @@ def read_labels(path: PathArg, tier: str | None = None) -> Segments:
 
     `tier` picks one ELAN tier, or one BORIS subject or observation; else all are taken.
     """
-    path = Path(path)
+    segments = _read(Path(path), tier)
+    _check_size(len(segments), MAX_SEGMENTS, "segments", path)
+    _check_size(len(segments.labels), MAX_LABELS, "different labels", path)
+    return segments
+
+
+def _check_size(count: int, limit: int, what: str, path: PathArg) -> None:
+    if count > limit:
+        raise InputError(f"has over the limit of {limit:,} {what}. Check the file.", path)
+
+
+def _read(path: Path, tier: str | None) -> Segments:
     head = read_head(path)
     if jigsaws.is_transcription(head):
         return jigsaws.read_transcription(path)
@@ -36,6 +48,7 @@ def read_labels(path: PathArg, tier: str | None = None) -> Segments:
         return _chosen(boris.read_project(path), tier, path)
     ours, theirs = having(_START, _END), having(boris.BEHAVIOUR, ("status", "behavior_type"))
     table = read_table(path, lambda row: ours(row) or theirs(row))
+    _check_size(len(table), MAX_SEGMENTS, "segments", path)
     if table.find(*boris.BEHAVIOUR) is not None and table.find("label") is None:
         return _chosen(boris.read_export(table), tier, path)
     return _plain(table)

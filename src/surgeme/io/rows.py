@@ -52,7 +52,8 @@ def split_cells(line: str, separator: str) -> list[str]:
     """`separator=" "` stands for any run of spaces."""
     if separator == " ":
         line = " ".join(line.split())
-    return [cell.strip() for cell in next(split_line([line], separator))]
+    cells = next(split_line([line], separator)) if '"' in line else line.split(separator)
+    return [cell.strip() for cell in cells]
 
 
 def distinct(items: Iterable[T]) -> tuple[list[T], Array]:

@@ -5,6 +5,8 @@ a space stands for any run of them. Indices are unsigned, which spares Numba its
 ones.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -27,7 +29,7 @@ _SPACES = np.uint64(0x2020202020202020)
 _ONE, _EIGHT, _TEN, _WINDOW, _DIGIT_0 = map(np.uint64, (1, 8, 10, WINDOW, _ZERO))
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@njit(cache=True, nogil=True)
 def line_ends(text: Array, ends: Array) -> tuple[int, int, bool]:
     """Fill `ends` from its second place on, while there is room.
 
@@ -46,7 +48,7 @@ def line_ends(text: Array, ends: Array) -> tuple[int, int, bool]:
     return count, longest, paired
 
 
-@njit(_nrt=False, forceinline=True)
+@njit(forceinline=True)
 def _cell_end(text: Array, at: np.uint64, mark: int) -> np.uint64:
     while text[at] == _SPACE:
         at += _ONE
@@ -94,8 +96,18 @@ def seek(text: Array, starts: Array, last: Array, columns: Array, mark: int) -> 
         if not 0 < column <= wanted:
             at, column = np.uint64(starts[row]), 0
         while column < wanted and text[at] != _END:
-            at = _cell_end(text, at, mark)
-            at, column = at + np.uint64(text[at] == mark), column + 1
+            special = matches(text, at, _QUOTE) | matches(text, at, _END)
+            marks, window = matches(text, at, mark) & (special - _ONE) & ~special, at
+            if not marks or mark == _SPACE:
+                at = _cell_end(text, at, mark)
+                at, column = at + np.uint64(text[at] == mark), column + 1
+                continue
+            while marks and column < wanted:  # those that come before any quote or line end
+                at, marks, column = (
+                    window + lowest(marks) + _ONE,
+                    marks & (marks - _ONE),
+                    column + 1,
+                )
         places[row], last[row, 0], last[row, 1] = at, at, column
     return places
 
@@ -103,7 +115,7 @@ def seek(text: Array, starts: Array, last: Array, columns: Array, mark: int) -> 
 @njit(cache=True, nogil=True)
 def changes(text: Array, places: Array, mark: int) -> Array:
     """For each cell that differs from the one above: its row, its start and its end."""
-    found, count, above, length = np.empty((len(places), 3), dtype=np.int64), 0, _ONE, -1
+    found, count, above, length = np.empty((len(places), 3), dtype=np.int64), 0, _ONE, np.int64(-1)
     for row in range(len(places)):
         at = np.uint64(places[row])
         size, same = np.int64(_cell_end(text, at, mark) - at), np.uint64(0)
@@ -117,7 +129,7 @@ def changes(text: Array, places: Array, mark: int) -> Array:
     return found[:count]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+@njit(cache=True, nogil=True, error_model="numpy")
 def numbers(
     text: Array, places: Array, slots: Array, values: Array, mark: int, point: int
 ) -> tuple[int, int]:
@@ -164,8 +176,8 @@ def numbers(
     return odd, longer
 
 
-@njit(_nrt=False, forceinline=True)
-def _decimal(text: Array, at: np.uint64, point: int) -> tuple[np.uint64, np.uint64, int, int]:
+@njit(forceinline=True)
+def _decimal(text: Array, at: np.uint64, point: int) -> tuple[Any, Any, Any, Any]:
     """Where digits with one `point` end, their value without it, their count, and the decimals."""
     first, mantissa, digit = at, np.uint64(0), np.uint64(text[at]) - _DIGIT_0
     while digit < _TEN:
@@ -183,7 +195,7 @@ def _decimal(text: Array, at: np.uint64, point: int) -> tuple[np.uint64, np.uint
     return at, mantissa, np.int64(at - first) - 1, np.int64(at - fraction)
 
 
-@njit(_nrt=False)
+@njit
 def _unusual(text: Array, start: np.uint64, end: np.uint64, point: int) -> float:
     """A cell that may be empty, or have padding, quotes, a plus, many digits or an exponent."""
     while start < end and text[start] <= _QUOTE:

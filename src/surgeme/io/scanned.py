@@ -24,12 +24,7 @@ class Lines:
     """A text's bytes, and where each line ends. `ends[0]` stands before the first line."""
 
     def __init__(self, path: Path) -> None:
-        text = np.empty(checked_size(path) + PADDING, dtype=np.uint8)
-        with path.open("rb") as file:
-            text = text[: file.readinto(text[:-PADDING].data) + PADDING]
-        top = text[:-PADDING][:4096].tobytes()
-        if b"\0" in top or b"\r" in top.replace(b"\r\n", b"")[:-1]:  # UTF-16, or old line ends
-            text = np.frombuffer(bytearray(read_text(path).encode() + bytes(PADDING)), np.uint8)
+        text = _padded(path)
         text[-PADDING:] = ord("\n")
         self.text, self.closed = text, len(text) > PADDING and text[-PADDING - 1] in b"\r\n"
         count, ends = 0, np.empty(0, dtype=np.int64)
@@ -46,6 +41,17 @@ class Lines:
         """Lines by number, from 1, without the last line end."""
         last = min(last, len(self.ends) - 1)
         return self.text[self.ends[first - 1] + 1 : self.ends[last]].tobytes()
+
+
+def _padded(path: Path) -> Array:
+    size = checked_size(path)
+    with path.open("rb") as file:
+        top = file.read(4096)
+        if b"\0" in top or b"\r" in top.replace(b"\r\n", b"")[:-1]:  # UTF-16, or old line ends
+            return np.frombuffer(bytearray(read_text(path).encode() + bytes(PADDING)), np.uint8)
+        text = np.empty(size + PADDING, dtype=np.uint8)
+        file.seek(0)
+        return text[: file.readinto(text[:size].data) + PADDING]
 
 
 class ScannedRows:

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,8 @@ def read_settings(path: PathArg) -> Settings:
             f"{error}. Put text in straight quotes, use a decimal point, and write paths with /.",
             path,
         ) from None
+    except RecursionError:
+        raise InputError("has brackets within too many others. Close them.", path) from None
     settings, folder = validated(data, path), Path(path).absolute().parent
     files = {key: str(locate(folder, str(name))) for key, name in named_files(settings).items()}
     return changed(settings, files)
@@ -56,11 +58,24 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return validated(data)
 
 
+def _in_lower_case(data: Any, problems: Sequence[Any]) -> Any:
+    """With the words that failed as a choice, such as `method = "Taps"`, in lower case."""
+    if isinstance(data, dict):
+        return {key: _in_lower_case(value, problems) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_in_lower_case(value, problems) for value in data]
+    # By identity, so that a column or a name with the same spelling stays as it is.
+    failed = any(p["type"] == "literal_error" and p["input"] is data for p in problems)
+    return data.strip().lower() if failed and isinstance(data, str) else data
+
+
 def validated(data: dict[str, Any], path: PathArg | None = None) -> Settings:
     try:
         return Settings.model_validate(data)
     except ValidationError as error:
         problems = error.errors()
+    if (folded := _in_lower_case(data, problems)) != data:
+        return validated(folded, path)
     # A value that may be of several types fails once for each, under the type's name.
     place = [str(part) for part in problems[0]["loc"]]
     if len(problems) > 1 and problems[1]["loc"][:-1] == problems[0]["loc"][:-1]:

@@ -212,7 +212,9 @@ def _is_bracketed(row: list[str]) -> bool:
 
 
 def _is_units(row: list[str], below: list[str]) -> bool:
-    """Words that stand only above numbers."""
+    """Words that stand only above numbers, or dashes for columns that have no unit."""
+    if {cell.strip("()[] ") for cell in row} in ({"-"}, {"-", ""}):
+        return True
     words = [i for i, cell in enumerate(row) if cell.strip("()[] ").lower() not in MISSING]
     return bool(words) and all(
         not looks_numeric(row[i])

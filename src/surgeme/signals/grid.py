@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from surgeme.core.errors import InputError
 from surgeme.core.types import Array
+
+_MOST_BRIDGED = 5_000_000
 
 
 def without_near_twins(time: Array, values: Array, interval: float) -> tuple[Array, Array]:
@@ -20,6 +23,10 @@ def without_near_twins(time: Array, values: Array, interval: float) -> tuple[Arr
 def on_grid(time: Array, values: Array, interval: float, every: int = 1) -> tuple[Array, Array]:
     """A run at about `interval`, between its own ends; then the mean of each `every` samples."""
     steps = max(1, round((time[-1] - time[0]) / interval))
+    if steps > _MOST_BRIDGED + 10 * len(time):
+        raise InputError(
+            f"Bridging the gaps would add over {_MOST_BRIDGED:,} samples. Set a smaller max_gap."
+        )
     grid = np.linspace(time[0], time[-1], steps + 1)
     if len(grid) != len(time) or np.abs(grid - time).max() > 0.02 * interval:
         values = _cubic(grid, time, values, interval)

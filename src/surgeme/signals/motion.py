@@ -172,9 +172,11 @@ def _spline_derivatives(runs: list[tuple[Array, Array]]) -> tuple[Integral, Inte
         if len(time) >= SHORTEST_RUN:
             spline = make_interp_spline(time - time[0], values, k=5)
             own[2, :-1] = steps = np.diff(time)
-            at = (time[:-1] - time[0])[:, None] + np.outer(steps, nodes + 1) / 2
-            own[0, :-1] = np.linalg.norm(spline(at, 2), axis=2) @ weights * steps / 2
-            own[1, :-1] = np.square(spline(at, 3)).sum(axis=2) @ weights * steps / 2
+            for node, weight in zip(nodes, weights, strict=True):
+                at, share = time[:-1] - time[0] + steps * (node + 1) / 2, weight * steps / 2
+                second, third = (np.square(spline(at, order)).sum(axis=1) for order in (2, 3))
+                own[0, :-1] += np.sqrt(second) * share
+                own[1, :-1] += third * share
         amounts.append(own)
     time = np.concatenate([time for time, _ in runs])
     acceleration, jerk, known = (Integral(time, row[:-1]) for row in np.hstack(amounts))

@@ -118,3 +118,39 @@ def test_a_workbook_is_told_by_its_content(written, tmp_path):
         for path in (tmp_path / "log.xlsx", written("net ft counts"))
     )
     np.testing.assert_array_equal(saved, original)
+
+
+@pytest.mark.parametrize("mark", [";", "\t", ", "])
+def test_kinovea_split_at_its_decimal_commas_is_refused(tmp_path, mark):
+    rows = "".join(f"{i / 25:.3f} 77,20 -21,05\n" for i in range(9)).replace(",", mark)
+    (tmp_path / "split").write_text("#Kinovea Trajectory data export\n#T X Y\n" + rows)
+    with pytest.raises(InputError, match="line 3: was split into cells"):
+        read_recording(tmp_path / "split")
+
+
+def test_kinovea_leaves_out_a_cut_off_line(tmp_path):
+    rows = "".join(f"{i / 25:.3f} {i},20 -21,05\n" for i in range(20))
+    (tmp_path / "cut").write_text("#Kinovea Trajectory data export\n" + rows[:-5])
+    position = read_recording(tmp_path / "cut").streams["trajectory"].channels["position"]
+    np.testing.assert_allclose(position, [[i + 0.2, -21.05] for i in range(19)])
+
+
+@pytest.mark.parametrize("cell", ["2", "2000000", "2.000"])
+def test_whole_newtons_are_not_taken_for_counts(tmp_path, cell):
+    top = "RDT Sample Rate: 100\nForce Units: N\nCounts per Unit Force: 1000000\n"
+    top += "Counts per Unit Torque: 1000000\nStatus (hex),RDTSequence,Fx,Fy,Fz,Tx,Ty,Tz\n"
+    (tmp_path / "log").write_text(top + "".join(f"0,{i},0,0,{cell},0,0,0\n" for i in range(5)))
+    assert read_recording(tmp_path / "log").streams["force"].channels["force"].max() == 2
+
+
+def test_frames_with_thousands_points_are_refused(tmp_path):
+    header = "Tools\tPort 1\tFrame\tFace\tState\tQ0\tQx\tQy\tQz\tTx\tTy\tTz\n"
+    rows = (f"1\tPort 1\t114.{226 + 3 * i}\t1\tOK\t1\t0\t0\t0\t0,5\t1\t2\n" for i in range(5))
+    (tmp_path / "log").write_text(header + "".join(rows))
+    with pytest.raises(InputError, match="thousands"):
+        read_recording(tmp_path / "log")
+
+
+def test_a_studys_rate_does_not_overrule_timestamps(written, truth):
+    stream = read_recording(written("mha"), Source(rate=7)).streams["ProbeToTracker"]
+    assert stream.duration == pytest.approx(truth.time[-1])

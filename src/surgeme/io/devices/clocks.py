@@ -24,10 +24,16 @@ def given_rate(source: Source, path: Path, what: str) -> float:
     return source.rate
 
 
-def unwrapped(counts: Array) -> Array:
+def unwrapped(counts: Array, path: Path) -> Array:
     """A 32-bit counter that runs on past its end, and may be written with a sign."""
+    if (broken := counts > np.floor(counts)).any():
+        raise InputError(
+            f"its counter reads {counts[broken][0]:g}, which is no whole number. Save the file "
+            "without thousands separators.",
+            path,
+        )
     seen = ~np.isnan(counts)
-    if not seen.any() or np.nanmax(counts) - np.nanmin(counts) < _WRAP / 2:
+    if not seen.any() or np.fmax.reduce(counts) - np.fmin.reduce(counts) < _WRAP / 2:
         return counts
     counts = counts.copy()
     counts[seen] = np.unwrap(counts[seen], period=_WRAP)

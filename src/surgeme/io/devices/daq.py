@@ -16,7 +16,8 @@ from surgeme.io.table import split_name
 
 
 def recognise(path: Path, head: str) -> bool:
-    return bool(re.search(r"(torque.z|\bg5\b).{0,40}frequency.{0,30}averaging", head.casefold()))
+    text, header = head.casefold(), r"(torque.z|\bg5\b).{0,40}frequency.{0,30}averaging"
+    return "averaging" in text and bool(re.search(header, text))
 
 
 def read(path: Path, source: Source) -> Recording:

@@ -25,15 +25,22 @@ def read(path: Path, source: Source) -> Recording:
     points = _points(log, first)
     if re.search(r"labeled-data|\.png", log.rows.cells(0)[first]):
         raise InputError("holds training labels, not a track. Give the video's analysis.", path)
-    values = log.block(first, max(max(own.values()) for own in points.values()) + 1)
-    time = values[:, 0] / given_rate(source, path, "counts frames, but has no clock")
+    if lacking := [name for name, own in points.items() if not own.keys() >= {"x", "y"}]:
+        raise InputError(f"'{lacking[0]}' lacks x or y. Export the file again.", path)
+    groups = {
+        (name, channel): columns
+        for name, own in points.items()
+        for channel, keys in (("position", "xyz"), ("likelihood", ["likelihood"]))
+        if (columns := [own[key] for key in keys if key in own])
+    }
+    frames, *blocks = log.blocks([[0], *groups.values()], first)
+    values = dict(zip(groups, blocks, strict=True))
+    time = frames[:, 0] / given_rate(source, path, "counts frames, but has no clock")
     streams = {}
     for name, own in points.items():
-        if not own.keys() >= {"x", "y"}:
-            raise InputError(f"'{name}' lacks x or y. Export the file again.", path)
-        channels = {"position": values[:, [own[axis] for axis in "xyz" if axis in own]]}
+        channels = {"position": values[name, "position"]}
         if "likelihood" in own:
-            channels["likelihood"] = values[:, own["likelihood"]]
+            channels["likelihood"] = values[name, "likelihood"][:, 0]
             channels["position"][channels["likelihood"] < source.min_likelihood] = np.nan
         units = {"position": UNKNOWN if "z" in own else source.units.get("position", "px")}
         streams[name] = ordered_stream(time, channels, units, log.error)

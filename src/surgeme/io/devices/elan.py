@@ -9,7 +9,7 @@ from surgeme.core.errors import InputError
 from surgeme.core.segments import Segment
 from surgeme.io.cells import clock_seconds
 from surgeme.io.devices.xml import read_xml
-from surgeme.io.rows import split_line
+from surgeme.io.rows import split_cells
 from surgeme.io.text import read_text
 
 _TIME = re.compile(r"\d+:\d\d:\d\d[.,]\d+|\d+[.,]\d+|\d+")
@@ -25,9 +25,18 @@ def is_document(head: str) -> bool:
 
 def is_export(head: str) -> bool:
     """Without a header, a row is the tier, the participant, times, and the annotation."""
-    row = rf'"?[^\t\d][^\t]*\t([^\t\d][^\t]*)?(\t({_TIME.pattern})){{2,}}\t'
-    first = next((line for line in head.splitlines() if "\t" in line), "")
-    return bool(re.match(row, first) or _BEGIN.search(first))
+    return _separator(head) is not None
+
+
+def _separator(text: str) -> str | None:
+    """ELAN writes tabs, but a spreadsheet may have saved the export again."""
+    row = rf"[^\t\d][^\t]*\t([^\t\d][^\t]*)?(\t({_TIME.pattern})){{2,}}\t"
+    for mark in "\t;,":
+        first = next((line for line in text.splitlines() if mark in line), "")
+        joined = "\t".join(split_cells(first[:9999], mark))
+        if re.match(row, joined) or _BEGIN.search(first):
+            return mark
+    return None
 
 
 def read_document(path: Path) -> Annotations:
@@ -56,8 +65,9 @@ def read_document(path: Path) -> Annotations:
 
 
 def read_export(path: Path) -> Annotations:
-    lines = enumerate(read_text(path).split("\n"), 1)
-    rows = {i: next(split_line([line[:9999]], "\t")) for i, line in lines if "\t" in line.strip()}
+    text = read_text(path)
+    mark, lines = _separator(text) or "\t", enumerate(text.split("\n"), 1)
+    rows = {i: split_cells(x[:9999], mark) for i, x in lines if mark in x.strip(f" {mark}")}
     header: list[str] = next(iter(rows.values()), [])
     headed = any(map(_BEGIN.match, header))
     annotations = []

@@ -75,8 +75,8 @@ def _blocks(text: str, path: Path) -> list[tuple[str, _Block]]:
 
 
 def _cells(line: str, path: Path, number: int) -> list[str]:
-    """Kinovea parts cells by spaces. Tabs or semicolons among them were once decimal commas."""
-    if re.search(r"\d +[-\d]", line) and re.search(r"\d[\t;]\d", line):
+    """Kinovea parts cells by spaces. Other separators among them were once decimal commas."""
+    if re.search(r"\d +[-\d]", line) and re.search(r"\d([\t;] *|, +)\d", line):
         # It cannot be undone: a spreadsheet has turned the 05 of 21,05 into 5.
         raise InputError(
             "was split into cells at its decimal commas. Use the file as Kinovea exported it.",

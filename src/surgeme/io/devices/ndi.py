@@ -172,7 +172,9 @@ def _stamps(tools: dict[int, _Block]) -> dict[int, Array] | None:
 
 def _counted(log: Table, tools: dict[int, _Block], source: Source) -> dict[int, Array]:
     """Seconds from the first frame. The counter's steps tell which tracker wrote it."""
-    frames = {port: unwrapped(_known(block.frame, block)) for port, block in tools.items()}
+    frames = {
+        port: unwrapped(_known(block.frame, block), log.path) for port, block in tools.items()
+    }
     steps = np.concatenate([np.diff(counts) for counts in frames.values()])
     steps = steps[steps > 0]
     first = np.fmin.reduce(np.concatenate(list(frames.values())))

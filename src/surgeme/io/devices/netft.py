@@ -27,13 +27,16 @@ def read(path: Path, source: Source) -> Recording:
     log = read_table(path, having(_SEQUENCE, {"fx"}), sheet=source.sheet, ragged=True)
     faulty = _faulty(log)
     first = log.run("fx", "fy", "fz", "tx", "ty", "tz")
-    sequence = unwrapped(log.numbers(log.require(*_SEQUENCE)))
+    sequence = unwrapped(log.numbers(log.require(*_SEQUENCE)), path)
     wrench = log.block(first, 6)
     wrench[faulty] = np.nan
     channels = {"force": wrench[:, :3], "torque": wrench[:, 3:]}
     # ATI's programs give the counts per unit whether or not they have applied them.
     if _is_whole(wrench):
-        wrench /= np.repeat([_counts(log, name) for name in channels], 3)
+        counts = np.repeat([_counts(log, name) for name in channels], 3)
+        # No sensor stays under a thousandth of its unit, so smaller numbers are units already.
+        if (np.abs(wrench) > counts / 1000).any():
+            wrench /= counts
     units = {name: _setting(log, f"{name} units") or UNKNOWN for name in channels}
     rate = source.rate or _number(log, "rdt sample rate")
     rate = rate or given_rate(source, path, "does not state its RDT sample rate")
