@@ -71,6 +71,9 @@ SAME = {
             lambda t: f"01:59:{59 + t:05.2f}+01:00" if t < 1 else f"03:00:{t - 1:05.2f}+02:00"
         )
     ),
+    "a bare date at midnight": text(
+        rows=timed(lambda t: clock(t, "%Y-%m-%d %H:%M:%S.%f").removesuffix(" 00:00:00.000000"))
+    ),
     "days": text("time (days),x (mm),y (mm)", timed(lambda t: 0.5 + t / 86400)),
     "spaces": text().replace(",", "   "),
     "run-together names": text("Time in s,PosX (mm),PosY (mm)"),

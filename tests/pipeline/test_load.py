@@ -88,3 +88,11 @@ def test_bridging_is_limited(tmp_path):
     time = (200 * np.arange(50)[:, None] + np.arange(12) / 1e4).ravel()
     with pytest.raises(InputError, match="smaller max_gap"):
         surgeme.measure(table(tmp_path / "a.csv", "time,x", time, time), settings={"max_gap": 1e3})
+
+
+def test_a_typed_sheet_keeps_a_short_last_row_and_follows_windows_paths(tmp_path, motion):
+    rows = "".join(f"{i},{i},motion.csv,{i},{20 + i % 2}\n" for i in range(12))
+    last = f'12,12,"""D:\\Lab\\{tmp_path.name}\\Motion.csv""",1,9'
+    (tmp_path / "trials.csv").write_text("trial,surgeon,motion,order,rating\n" + rows + last)
+    trial = surgeme.load_study(tmp_path).trials[-1]
+    assert trial.rating == 9 and trial.files["motion"].samefile(motion)

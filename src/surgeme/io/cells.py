@@ -117,6 +117,9 @@ def clock_seconds(cells: Sequence[str]) -> Array:
                 start -= 3600 * int(match[6]) + 60 * int(match[6][0] + match[7])
             values.append(start + float(re.sub("[,:]", ".", match[4])))
             minute = head if tail == match[4] else ""
+        elif re.fullmatch(r"\d{4}-\d\d-\d\d", cell):  # as a workbook gives midnight
+            values.append(0.0)
+            minute, day = "", cell
         else:
             try:
                 values.append(to_numbers([cell])[0])

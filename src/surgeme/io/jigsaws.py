@@ -78,7 +78,7 @@ def _numbers(path: Path) -> tuple[Array, tuple[str, ...]]:
 
     lines = Lines(path)
     rows = ScannedRows(lines, 1, " ")
-    if lines.closed and len(rows) and (parsed := rows.parse(0, [range(COLUMNS)], ".")):
+    if lines.closed and len(rows) and (parsed := rows.parse(0, [range(COLUMNS)], ".", "F")):
         whole = rows.longer_than(COLUMNS) is None and not np.isnan(parsed.blocks[0][:, -1]).any()
         if whole and not parsed.odd:
             return parsed.blocks[0], ()

@@ -47,7 +47,7 @@ def _read(path: Path, tier: str | None) -> Segments:
     if boris.is_project(head):
         return _chosen(boris.read_project(path), tier, path)
     ours, theirs = having(_START, _END), having(boris.BEHAVIOUR, ("status", "behavior_type"))
-    table = read_table(path, lambda row: ours(row) or theirs(row))
+    table = read_table(path, lambda row: ours(row) or theirs(row), typed=True)
     _check_size(len(table), MAX_SEGMENTS, "segments", path)
     if table.find(*boris.BEHAVIOUR) is not None and table.find("label") is None:
         return _chosen(boris.read_export(table), tier, path)

@@ -8,9 +8,16 @@ import xxhash
 
 
 def locate(folder: Path, name: str) -> Path:
-    """A path typed in a sheet, read as Windows and macOS read it: either slash, either case."""
-    path = folder
-    for part in Path(name.replace("\\", "/")).parts:
+    """A path typed in a sheet, read as Windows and macOS read it: either slash, either case.
+
+    A full Windows path from another computer is followed from where it names this folder.
+    """
+    path, name = folder, name.strip('"').replace("\\", "/")  # Explorer copies paths in quotes
+    parts = Path(name).parts
+    if re.match(r"[A-Za-z]:/|//", name) and not Path(name).exists():
+        own = _fold(folder.absolute().name)
+        parts = parts[max((i + 1 for i, p in enumerate(parts) if _fold(p) == own), default=0) :]
+    for part in parts:
         if not (path / part).exists() and path.is_dir():
             alike = [child.name for child in path.iterdir() if _fold(child.name) == _fold(part)]
             part = alike[0] if len(alike) == 1 else part

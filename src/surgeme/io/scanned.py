@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -86,7 +87,9 @@ class ScannedRows:
         words, merged = distinct(map(self._word, cells))
         return words, merged[codes].repeat(np.diff(changed, append=len(places)))
 
-    def parse(self, first: Columns, groups: Groups, point: str) -> Parsed | None:
+    def parse(
+        self, first: Columns, groups: Groups, point: str, order: Literal["C", "F"] = "C"
+    ) -> Parsed | None:
         if isinstance(first, np.ndarray):
             places, width = self._seek(first), 0
         else:
@@ -99,8 +102,11 @@ class ScannedRows:
         slots = np.zeros((max(width, max(columns, default=0) + 1), 2), dtype=np.int64)
         blocks, at = [], 0
         for group in groups:
-            slots[list(group)] = [(at + i, len(group)) for i in range(len(group))]
-            blocks.append(values[at : (at := at + len(self) * len(group))].reshape(len(self), -1))
+            block = values[at : at + len(self) * len(group)].reshape(len(self), -1, order=order)
+            down, across = (stride // block.itemsize for stride in block.strides)
+            slots[list(group)] = [(at + i * across, down) for i in range(len(group))]
+            blocks.append(block)
+            at += block.size
         odd, longer = self._numbers(places, slots, values, ord(point))
         if places is self._starts:
             self._longer[len(slots)] = longer

@@ -55,12 +55,14 @@ def read_table(
     sheet: str | None = None,
     separator: str | None = None,
     ragged: bool = False,
+    typed: bool = False,
 ) -> Table:
     """The table under the first row that `is_header` accepts, or else above the first numbers.
 
     Titles, empty rows, repeated headers and a cut-off last line are left out, and a row of units
     joins the header. A table of bare numbers has empty headings. `separator=" "` stands for any
     run of spaces. With `ragged`, rows may be longer than the header.
+    A `typed` table is no log, so its last row is kept however short it is.
     """
     path, text = Path(path), None
     if is_workbook(path):
@@ -81,7 +83,9 @@ def read_table(
                 path,
             )
         table = Table(path, top.header, top.preamble, rows, ragged)
-        if not closed and is_cut_off([rows.cells(row) for row in range(len(rows))[-11:]]):
+        if not (closed or typed) and is_cut_off(
+            [rows.cells(row) for row in range(len(rows))[-11:]]
+        ):
             table.notes.append(CUT_OFF.format(path.name))
             rows.drop_last()
     except csv.Error as error:

@@ -76,7 +76,7 @@ def read_study(path: PathArg, settings: Settings | None = None, *, corrected: bo
 
 
 def _read_sheet(sheet: Path, settings: Settings) -> Study:
-    table = read_table(sheet, having(("trial", "surgeon"), ("surgeon", *FILE_COLUMNS)))
+    table = read_table(sheet, having(("trial", "surgeon"), ("surgeon", *FILE_COLUMNS)), typed=True)
     if len(table) > MAX_TRIALS:
         raise InputError(f"lists over {MAX_TRIALS:,} trials. Split the study.", sheet)
     table.require("trial")

@@ -8,7 +8,7 @@ from surgeme.core.errors import InputError
 from surgeme.core.types import PathArg
 
 MAX_TEXT_BYTES = 2**30
-NOT_TEXT = "is not a text file. Save it as CSV in UTF-8."
+NOT_TEXT = "is not a text file, nor a whole workbook. Save it as CSV in UTF-8."
 ENCODINGS = ["utf_16", "cp1252"]
 
 

@@ -10,7 +10,15 @@ from surgeme.core.settings.sync import SyncSettings
 from surgeme.core.stream import Stream
 from surgeme.io.devices.transforms import find_tool, frames
 from surgeme.signals.poses import at_tip, relative_to
-from surgeme.signals.sync import Alignment, NoMatch, as_given, by_correlation, by_taps, shared_time
+from surgeme.signals.sync import (
+    Alignment,
+    NoMatch,
+    NoTaps,
+    as_given,
+    by_correlation,
+    by_taps,
+    shared_time,
+)
 
 # Their clocks count the device's own frames, so they agree with another file's only by chance.
 _COUNTING = ("ndi", "ati-netft", "ati-daq")
@@ -104,7 +112,7 @@ def align(
     try:
         return by_taps(ours, theirs, settings)
     except NoMatch as failure:
-        if not shared and _span_alike(first, second):
+        if not shared and isinstance(failure, NoTaps) and _span_alike(first, second):
             return as_given(_ASSUMED, first, second, together)
         if not shared:
             raise NoMatch(

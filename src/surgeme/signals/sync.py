@@ -26,6 +26,10 @@ class NoMatch(InputError):
     """The two recordings do not show how their clocks relate."""
 
 
+class NoTaps(NoMatch):
+    """One of them shows no taps at all, as opposed to taps that disagree."""
+
+
 @dataclass(frozen=True, eq=False)
 class Alignment:
     """A time t of the second device is `t + offset + drift * (t - origin)` on the first.
@@ -99,7 +103,7 @@ def by_taps(
     theirs = [(s, trains) for s in seconds if (trains := find_taps(s, settings.tap_window))]
     ours = [(s, trains) for s in firsts if theirs and (trains := find_taps(s, settings.tap_window))]
     if not ours:
-        raise NoMatch(
+        raise NoTaps(
             f"the {'first' if theirs else 'second'} recording shows no three taps within "
             f"{settings.tap_window:g} s of its start or end. Give the offset (force_offset in the "
             "trials sheet), or choose another [sync] method."
