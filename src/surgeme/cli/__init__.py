@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import pkgutil
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -49,8 +48,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _name in _MODULES:
-    if _name in {module.name for module in pkgutil.iter_modules(__path__)}:
-        app.add_typer(import_module(f"{__name__}.{_name}").app)
+    app.add_typer(import_module(f"{__name__}.{_name}").app)
 
 
 def _show_version(wanted: bool) -> None:

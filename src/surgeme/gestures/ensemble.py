@@ -13,7 +13,7 @@ from surgeme.gestures.inputs import Input
 from surgeme.gestures.network import Network, Pass, normalised
 from surgeme.gestures.scaling import Scaler, Usual
 
-_RELUCTANCE = 0.2  # the lead in probability at which a causal model changes its mind
+_RELUCTANCE = 0.1  # the lead in probability at which a causal model changes its mind
 
 
 class Ensemble(NamedTuple):

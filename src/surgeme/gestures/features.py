@@ -72,9 +72,10 @@ def column_kinds(blocks: Sequence[Block]) -> list[str]:
 
 
 def describe(
-    inputs: Sequence[Input], series: Sequence[Series], ticks: Array, width: float, causal: bool
+    inputs: Sequence[Input], series: Sequence[Series], ticks: Array, step: float, causal: bool
 ) -> tuple[Array, list[Block]]:
     """A row of raw features for each tick, NaN where its input is missing, and their layout."""
+    width = step / 2 if causal else step  # with no future to see, the freshest samples count
     points = [
         stretches(s, ticks, width, causal, i.channel == "orientation")
         for i, s in zip(inputs, series, strict=True)

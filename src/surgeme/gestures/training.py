@@ -40,8 +40,8 @@ def plan(examples: Examples, effort: str, causal: bool) -> tuple[list[Recipe], i
         return [Recipe(32, 64, 0.015, 0.1, 0.0, True, 0.2)], 12
     rounds = int(np.clip(np.sqrt(len(examples.labelled) / PHASES) / 4, 12, 45))
     hasty = Recipe(64, 96, 0.008, 0.15, 0.0, True, 0.0)
-    if causal:
-        return [hasty, hasty, hasty, hasty._replace(axes=0.4)], rounds
+    if causal:  # half the size, so it can train for longer
+        return [hasty, hasty, hasty, hasty._replace(axes=0.4)], 3 * rounds // 2
     steady = Recipe(64, 96, 0.008, 0.3, 0.1, False, 0.0)
     return [steady, steady, steady._replace(axes=0.4), hasty._replace(dropout=0.3)], rounds
 

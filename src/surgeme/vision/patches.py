@@ -59,7 +59,7 @@ def _anchors(picture: Array, inside: Array | None) -> Array:
 def _textured(
     picture: Array, solid: Array, inside: Array | None, times: float
 ) -> tuple[list, float]:
-    """The best patch of each cell in which `solid` shows more than noise; and the share of cells."""
+    """The best patch of each cell in which `solid` shows more than noise; and their share."""
     texture = _texture(solid)
     texture[texture < 0.2 * _texture(picture)] = 0  # most of what is there may be the wire
     margin = SIDE // 2 + 2

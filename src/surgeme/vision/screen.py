@@ -56,7 +56,7 @@ def monitor_mask(shape: tuple[int, ...], corners: Array) -> Array:
 
 
 def find_screen(grey: Array) -> Array:
-    """The corners of the picture inside the bezel: top left, top right, bottom right, bottom left."""
+    """The corners of the picture inside the bezel, clockwise from the top left."""
     smooth = cv2.GaussianBlur(grey, (5, 5), 0)
     edged = (_fit_sides(smooth, quad) for quad in _outlines(smooth))
     quads = [quad for quad in edged if quad is not None]
@@ -88,12 +88,18 @@ def _outlines(smooth: Array) -> Iterator[Array]:
             if len(hull) < 4:
                 continue
             quad = cv2.approxPolyN(hull, 4).reshape(-1, 2).astype(np.float32)
-            if cv2.contourArea(hull) < 0.85 * cv2.contourArea(quad):
+            if cv2.contourArea(hull) < 0.85 * cv2.contourArea(quad) or not _screen_like(quad):
                 continue
             quad = _clockwise(quad) * step
             if all(np.abs(quad - other).max() > 2 * step for other in seen):
                 seen.append(quad)
                 yield quad
+
+
+def _screen_like(quad: Array) -> bool:
+    """A rectangle, seen from not too far aside."""
+    a, b, c, d = np.linalg.norm(quad - np.roll(quad, 1, axis=0), axis=1)
+    return bool(max(a / c, c / a, b / d, d / b) < 1.6 and 1 / 3 < (a + c) / (b + d) < 3)
 
 
 def _clockwise(quad: Array) -> Array:

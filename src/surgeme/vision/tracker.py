@@ -1,4 +1,4 @@
-"""The default tracker: the whole wire and its tip, with no seed. See docs/tracker.md."""
+"""The default tracker: the whole wire and its tip, with no seed. See docs/tracking.md."""
 
 from collections.abc import Iterable
 from dataclasses import replace

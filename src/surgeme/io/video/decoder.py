@@ -126,11 +126,7 @@ class Decoder:
 
 def _open(path: Path, **options: str) -> tuple[av.container.InputContainer, av.VideoStream]:
     try:
-        container = av.open(
-            f"file:{path.absolute()}",
-            container_options=_OPTIONS | options,
-            metadata_errors="replace",
-        )
+        container = av.open(f"file:{path.absolute()}", container_options=_OPTIONS | options)
     except av.FFmpegError:
         raise InputError(_why_unreadable(path), path) from None
     moving = [

@@ -28,7 +28,7 @@ def in_one_light(pictures: Sequence[Array], reference: Array | None = None) -> l
     """Each picture under the light of `reference`, or of their median."""
     grid = (slice(_LIGHT // 2, None, _LIGHT),) * 2
     coarse = [picture[grid].copy() for picture in pictures]
-    usual = ranked(coarse)[len(coarse) // 2] if reference is None else reference[grid]
+    usual = median_of(coarse) if reference is None else reference[grid]
     relit = []
     for picture, own in zip(pictures, coarse, strict=True):
         change = cv2.blur(cv2.medianBlur(cv2.addWeighted(usual, 1, own, -1, 128), 5), (3, 3))
@@ -36,23 +36,27 @@ def in_one_light(pictures: Sequence[Array], reference: Array | None = None) -> l
     return relit
 
 
-def uncover(pictures: Sequence[Array], lit: Sequence[Array], median: Array, width: float) -> None:
+def uncover(
+    pictures: Sequence[Array], lit: Sequence[Array], median: Array, width: float, contrast: float
+) -> None:
     """Put the median into `lit` wherever something broad, such as a hand or a glare, differs."""
-    pitch = max(_COVER, round(1.8 * width))
+    pitch = max(_COVER, round(2 * width))
     grid = (slice(pitch // 2, None, pitch),) * 2
     usual = median[grid].copy()
     for picture, relit in zip(pictures, lit, strict=True):
         off = cv2.medianBlur(cv2.absdiff(relit[grid].copy(), usual), 5)
         light = cv2.medianBlur(cv2.absdiff(picture[grid].copy(), usual), 5)
         typical = [np.median(values[::4, ::4]) for values in (off, light)]
-        covered = ((off > 2 + 2 * typical[0]) | (light > 6 + 3 * typical[1])).view(np.uint8)
+        covered = (
+            (off > 2 + 2 * typical[0] + 0.07 * contrast) | (light > 6 + 3 * typical[1])
+        ).view(np.uint8)
         if covered.any():
-            covered = cv2.dilate(covered, np.ones((5, 5), np.uint8))
+            covered = cv2.dilate(covered, np.ones((7, 7), np.uint8))
             cv2.copyTo(median, cv2.resize(covered, median.shape[::-1]), relit)
 
 
-def ranked(pictures: Sequence[Array]) -> list[Array]:
-    """The darkest value of each pixel, the next darkest, and so on (Batcher's sorting network)."""
+def median_of(pictures: Sequence[Array]) -> Array:
+    """By Batcher's sorting network, which is far quicker than sorting each pixel's values."""
     order, count = [picture.copy() for picture in pictures], len(pictures)
     spare = np.empty_like(order[0])
     run = 1
@@ -67,7 +71,7 @@ def ranked(pictures: Sequence[Array]) -> list[Array]:
                         np.maximum(low, high, out=high)
             step //= 2
         run *= 2
-    return order
+    return order[count // 2]
 
 
 def without_lines(picture: Array, sign: float, width: float) -> Array:

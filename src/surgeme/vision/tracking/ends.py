@@ -6,7 +6,7 @@ import numpy as np
 
 from surgeme.core.types import Array
 from surgeme.vision.tracking.march import CLEAR, THINNEST
-from surgeme.vision.tracking.ridges import SHORT, Sight, compiled, fan, sample, section
+from surgeme.vision.tracking.ridges import LONG, SHORT, Sight, compiled, fan, sample, section
 
 _PITCH = 0.2  # wire widths between samples along the line
 _SPAN = 15  # samples on either side of a supposed end
@@ -36,12 +36,8 @@ def locate_end(sight: Sight, curve: Array) -> End:
     x, y, width = curve[last, 0], curve[last, 1], curve[last - 1, 2]
     angle = np.arctan2(y - curve[last - 1, 1], x - curve[last - 1, 0])
     end = _refine(sight, x, y, angle, width)
-    if width > 2 * THINNEST:  # a wire that only just leaves its catheter is too short to march on
-        thin = max(THINNEST, 0.4 * width)
-        x, y = end.x + 2 * np.cos(end.angle), end.y + 2 * np.sin(end.angle)
-        angle, found = fan(sight, x, y, end.angle, 0.8 * thin, np.int64(3))
-        if found > max(1.5 * sight.floor, 0.2 * end.contrast):
-            end = _refine(sight, x + thin * np.cos(angle), y + thin * np.sin(angle), angle, thin)
+    if width > 2 * THINNEST:
+        end = _emerging(sight, end)
     x, y, angle, width, plateau, drop, _ = end
     usual = max(plateau, sight.floor)
     for k in range(max(0, last - 8), last):
@@ -51,6 +47,32 @@ def locate_end(sight: Sight, curve: Array) -> End:
             break
         last -= 1
     return End(x, y, angle, width, plateau, drop / usual, len(curve) - 1 - last)
+
+
+@compiled
+def runs_on(sight: Sight, end: End) -> bool:
+    """Whether the frame itself shows no end here: the background may hold more of the wire."""
+    alone = Sight(
+        sight.frame, sight.background, sight.sign, 0.0, 0.0, 0.0, 0.0, 0.0, np.int64(LONG)
+    )
+    x, y = end.x + end.width * np.cos(end.angle) / 2, end.y + end.width * np.sin(end.angle) / 2
+    ahead = fan(alone, x, y, end.angle, end.width, np.int64(3))[1]
+    behind = fan(alone, end.x, end.y, end.angle + np.pi, end.width, np.int64(2))[1]
+    return ahead > 0.75 * max(behind, end.contrast)
+
+
+@compiled
+def _emerging(sight: Sight, end: End) -> End:
+    """The end of a wire that only just leaves this catheter's, too short to march on; or `end`."""
+    thin, cos, sin = max(THINNEST, 0.4 * end.width), np.cos(end.angle), np.sin(end.angle)
+    best, most = end, max(1.5 * sight.floor, 0.2 * end.contrast)
+    for side in (0.0, -0.25, 0.25):
+        x, y = end.x + 2 * cos - side * end.width * sin, end.y + 2 * sin + side * end.width * cos
+        angle, found = fan(sight, x, y, end.angle, thin, np.int64(4))
+        if found > most:
+            x, y, most = x + 1.5 * thin * np.cos(angle), y + 1.5 * thin * np.sin(angle), found
+            best = _refine(sight, x, y, angle, thin)
+    return best
 
 
 @compiled
@@ -95,9 +117,9 @@ def _contrast(sight: Sight, x: float, y: float, cos: float, sin: float) -> float
 
 @compiled
 def _fall(sight: Sight, profile: Array) -> tuple[float, float]:
-    """Where a profile falls to half, in widths from its middle; and the level that it falls from."""
+    """Where a profile falls to half, in widths from its middle; and the level before."""
     at, plateau, half = _SPAN, 0.0, 0.0
-    for _ in range(2):
+    for _ in range(4):
         if sight.reach > SHORT:  # in noise, the highest level is too high
             plateau = profile[max(at - 14, 0) : at - 1].mean()
             half = 0.47 * max(plateau, sight.floor)
@@ -109,7 +131,7 @@ def _fall(sight: Sight, profile: Array) -> tuple[float, float]:
         at = _last_above(profile, half)
     tail = profile[at + 4 : at + 9].mean() if at + 8 < len(profile) else 0.0
     abrupt = profile[at - 3] - profile[min(at + 3, 2 * _SPAN)] > 0.55 * plateau
-    if tail > max(0.17 * plateau, 1.25 * sight.floor) and not abrupt:  # it fades, and ends later
+    if tail > max(0.14 * plateau, 1.25 * sight.noise) and not abrupt:  # it fades, and ends later
         half = min(half, 0.75 * tail)
         at = _last_above(profile, half)
     share = (profile[at] - half) / max(profile[at] - profile[at + 1], 1e-9)

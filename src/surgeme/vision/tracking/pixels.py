@@ -10,7 +10,7 @@ _TILE = 24  # px; a seed is sought in each square of this side
 
 @compiled
 def smoothed(picture: Array, left: int, top: int, right: int, bottom: int) -> Array:
-    """A box of a picture, blurred by σ = 1 px: as `cv2.GaussianBlur` would, in a third of the time."""
+    """A box of a picture, blurred by σ = 1 px: `cv2.GaussianBlur` in a third of the time."""
     width, last = right - left, len(picture) - 1
     result, line = np.empty((bottom - top, width), np.uint8), np.empty(width + 4, np.uint16)
     inner = line[2:]

@@ -16,8 +16,8 @@ from surgeme.vision.tracking.survey import WIDTHS, Look
 _AROUND = np.mgrid[-1:1.1:0.5, -1:1.1:0.5].reshape(2, -1).T  # a click is not exact
 
 
-def resting_shafts(moving: Sequence[tuple[Sight, Array]], look: Look, frames: int) -> list[Array]:
-    """Lines into which the moving part of the wire runs on, in a good share of the `frames`.
+def resting_shafts(moving: Sequence[tuple[Sight, Array]], look: Look) -> list[Array]:
+    """Lines into which the moving part of the wire runs on, in a good share of the frames.
 
     A tip may also point into a line of the anatomy, but seldom, and not with its other end free.
     """
@@ -28,7 +28,7 @@ def resting_shafts(moving: Sequence[tuple[Sight, Array]], look: Look, frames: in
         for facing in (curve, curve[::-1])
         if len(line := _running_on(sight, facing, look))
     ]
-    backed = []
+    frames, backed = len({id(sight.frame) for sight, _ in moving}), []
     for line, tip, _ in onward:
         middle = line[len(line) // 2 :][:3]
         tips = {k: end for other, end, k in onward if not clear_of(other, middle, 1.0).all()}
@@ -60,9 +60,9 @@ def _running_on(sight: Sight, curve: Array, look: Look) -> Array:
         if 0.55 < after / before < 1.8 and np.median(line[:, 3]) > 0.5 * look.contrast:
             return line
     line = _smooth_part(march(alone, x, y, heading(part), width, 4.0), heading(part))
-    if len(line) > 12 and _at_border(sight, line[-1]):
-        if _of_one_width(sight, line[6:]) and np.median(line[:, 3]) > 0.7 * look.contrast:
-            return line
+    leaves = len(line) > 12 and _at_border(sight, line[-1])
+    if leaves and _of_one_width(sight, line[6:]) and np.median(line[:, 3]) > 0.7 * look.contrast:
+        return line
     return line[:0]
 
 

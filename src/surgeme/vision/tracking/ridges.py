@@ -26,6 +26,7 @@ class Sight(NamedTuple):
     doubt: float  # the share of a background edge that may be left over in the difference
     floor: float  # the least evidence that is not noise, in grey levels
     widest: float  # px; anything wider is no instrument
+    noise: float = 0.0  # as much of the floor as is due to noise alone
     reach: int = SHORT  # a long ray is calmer, but cuts corners
 
 

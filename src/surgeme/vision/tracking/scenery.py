@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from surgeme.vision.tracking.ridges import Sight
 from surgeme.vision.tracking.shots import Shot
 from surgeme.vision.tracking.survey import STRICT, Look, survey
 
+T = TypeVar("T")
+
 _SAMPLES, _FEWER = 11, 7  # frames in a background
-_PROBES = 4  # of those, the frames that are searched while learning
+_PROBES = 4  # of those, the frames that are surveyed
+_THICK = 8.0  # px; until the wire is known, nothing as thin as this is taken for a cover
 
 
 class Scenery:
@@ -28,63 +32,44 @@ class Scenery:
         self._shafts: list[Array] = []
 
     def learn(
-        self,
-        shots: Sequence[Shot],
-        manual: Mapping[int, Array],
-        doubt_look: bool = False,
-        last: bool = False,
+        self, shots: Sequence[Shot], manual: Mapping[int, Array], failing: bool, last: bool = False
     ) -> None:
-        """Renew the background from these shots."""
-        chosen = _spread(
-            [shot for shot in shots if shot.matched] or shots, self._samples_needed(doubt_look)
-        )
-        pictures = [shot.whole() for shot in chosen]
-        if (sharp := background.sharp(pictures)).any():
-            chosen, pictures = (list(compress(items, sharp)) for items in (chosen, pictures))
-        samples = background.in_one_light(pictures)
-        median = background.ranked(samples)[len(samples) // 2]
-        for shot, sample in zip(chosen, samples, strict=True):  # a moved camera sees less
-            left, top, right, bottom = shot.in_view()
-            for beyond in np.s_[:top], np.s_[bottom:], np.s_[:, :left], np.s_[:, right:]:
-                sample[beyond] = median[beyond]
-        known = [p for p in (self.empty, self._witnessed) if p is not None]
-        relit = background.in_one_light(known, median) if known else []
-        background.uncover(
-            pictures + known, samples + relit, median, self.look.width if self.look else 8
-        )
-        marks = (s.to_view(manual[s.number][None])[0] for s in shots if s.number in manual)
-        near = next(marks, self.entry)
-        if self.look is None or doubt_look:
-            extremes = (background.envelope(samples + relit, sign) for sign in (1, -1))
-            self.look = survey(_spread(samples, _PROBES), *extremes, near) or self.look
-        if self.look is None and last and self.empty is None:
-            found = (
-                resting.unmistakable_line(median) if near is None else resting.line_at(median, near)
-            )
-            if found:
-                self.look, self.motionless, self._shafts = found[0], True, [found[1]]
+        """Renew the background from these shots, and the wire's look if the search is `failing`."""
+        # Fewer samples will do once a clear wire is being found: the last background counts too.
+        clear = self.look and self.sight and self.look.contrast > 7 * self.sight.floor
+        pictures, samples, median = _sampled(shots, _FEWER if clear and not failing else _SAMPLES)
+        known = [picture for picture in (self.empty, self._witnessed) if picture is not None]
+        witnesses = samples + (background.in_one_light(known, median) if known else [])
+        if self.look is None or failing:
+            marks = (s.to_view(manual[s.number][None])[0] for s in shots if s.number in manual)
+            near = next(marks, self.entry)
+            width = max(_THICK, self.look.width if self.look else 0)
+            background.uncover(pictures + known, witnesses, median, width, 0.0)
+            envelopes = (background.envelope(witnesses, sign) for sign in (1, -1))
+            self.look = survey(_spread(samples, _PROBES), *envelopes, near=near) or self.look
+            if self.look is None and last and self.empty is None:
+                self._pick_by_looks(median, near)
         if self.look is None:
             self.picture = median
             return
         if self.empty is not None and len(shots) < _SAMPLES:
             self.picture = background.in_one_light([self.empty], median)[0]
         else:
-            self.picture = self._without_wire(self.look, median, samples, relit)
+            background.uncover(pictures + known, witnesses, median, *self.look[1:])
+            self.picture = self._without_wire(self.look, median, samples, witnesses)
         self.sight = self.look.sight(samples[len(samples) // 2], self.picture)
 
-    def _samples_needed(self, doubt_look: bool) -> int:
-        """Fewer will do once a clear wire is being found, since the last background counts too."""
-        clear = self.look and self.sight and self.look.contrast > 7 * self.sight.floor
-        return _FEWER if clear and not doubt_look else _SAMPLES
+    def _pick_by_looks(self, median: Array, near: Array | None) -> None:
+        found = resting.unmistakable_line(median) if near is None else resting.line_at(median, near)
+        if found:
+            self.look, self._shafts, self.motionless = found[0], [found[1]], True
 
     def _without_wire(
-        self, look: Look, median: Array, samples: list[Array], known: list[Array]
+        self, look: Look, median: Array, samples: list[Array], witnesses: list[Array]
     ) -> Array:
         """A parked wire is in the median. It is taken out wherever some picture is without it."""
-        witnesses = samples + known
-        sight = look.sight(
-            samples[len(samples) // 2], background.envelope(witnesses, look.sign), STRICT
-        )
+        envelope = background.envelope(witnesses, look.sign)
+        sight = look.sight(samples[len(samples) // 2], envelope, STRICT)
         least = max(0.3 * look.contrast, 1.5 * sight.floor)
         moving = [
             (own, curve)
@@ -93,16 +78,26 @@ class Scenery:
             if np.median(curve[:, 3]) > least
         ]
         curves = [_trimmed(curve, least) for _, curve in moving]
-        self._witnessed = background.cleared(
-            median, witnesses, curves, look.sign, 1.2 * sight.floor
-        )
-        self._shafts = (
-            resting.resting_shafts(moving, look, len({id(s.frame) for s, _ in moving}))
-            or self._shafts
-        )
-        if not self._shafts or self.empty is not None:
-            return self._witnessed
-        return background.painted_out(self._witnessed, self._shafts, look.sign)
+        picture = background.cleared(median, witnesses, curves, look.sign, 1.2 * sight.floor)
+        self._witnessed = picture
+        if self.empty is None:
+            self._shafts = resting.resting_shafts(moving, look) or self._shafts
+        return background.painted_out(picture, self._shafts, look.sign) if self._shafts else picture
+
+
+def _sampled(shots: Sequence[Shot], count: int) -> tuple[list[Array], list[Array], Array]:
+    """Sharp frames spread over the shots; the same under one light; and their median."""
+    chosen = _spread([shot for shot in shots if shot.matched] or shots, count)
+    pictures = [shot.whole() for shot in chosen]
+    if (sharp := background.sharp(pictures)).any():
+        chosen, pictures = list(compress(chosen, sharp)), list(compress(pictures, sharp))
+    samples = background.in_one_light(pictures)
+    median = background.median_of(samples)
+    for shot, sample in zip(chosen, samples, strict=True):  # a camera that has moved sees less
+        left, top, right, bottom = np.maximum(shot.in_view(), 0)
+        for beyond in np.s_[:top], np.s_[bottom:], np.s_[:, :left], np.s_[:, right:]:
+            sample[beyond] = median[beyond]
+    return pictures, samples, median
 
 
 def _trimmed(curve: Array, least: float) -> Array:
@@ -111,7 +106,5 @@ def _trimmed(curve: Array, least: float) -> Array:
     return curve[max(clear[0] - 1, 0) : clear[-1] + 2]
 
 
-def _spread(items: Sequence, count: int) -> list:
-    return [
-        items[i] for i in np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)
-    ]
+def _spread(items: Sequence[T], count: int) -> list[T]:
+    return [items[round(i)] for i in np.linspace(0, len(items) - 1, min(count, len(items)))]

@@ -7,9 +7,11 @@ import numpy as np
 from surgeme.core.types import Array
 from surgeme.vision.shape import resample_shape
 from surgeme.vision.tracking.covers import disturbance
-from surgeme.vision.tracking.curves import weight
-from surgeme.vision.tracking.ends import locate_end
+from surgeme.vision.tracking.curves import clear_of, weight
+from surgeme.vision.tracking.ends import locate_end, runs_on
 from surgeme.vision.tracking.ridges import Sight
+
+_UNSURE = 0.3  # the sharpness of an end that touches a line, along which the wire may go on
 
 
 class Sighting(NamedTuple):
@@ -36,9 +38,17 @@ def describe(sight: Sight, curve: Array, width: float, contrast: float) -> Sight
         end = locate_end(sight, facing)
         margin = min(end.x, end.y, columns - 1 - end.x, rows - 1 - end.y)
         fine, broad = disturbance(sight, end, max(width, 3.0), facing) if margin > 1 else (0, 0)
-        disturbed = fine / contrast, broad / contrast
+        if end.width > 2.5 * width and end.width > 2 * np.median(
+            curve[:, 2]
+        ):  # the march has spread into a cover
+            fine = broad = contrast
+        sharpness = end.sharpness
+        looped = len(facing) > 12 and not clear_of(facing[:-12], np.array([end[:2]]), 2.5)[0]
+        if looped or runs_on(sight, end):
+            sharpness = min(sharpness, _UNSURE)
         ends.append(end)
-        traits.append((end.width, end.contrast / sight.floor, end.sharpness, *disturbed, margin))
+        clarity = end.contrast / sight.floor
+        traits.append((end.width, clarity, sharpness, fine / contrast, broad / contrast, margin))
     first, last = ends
     inner = curve[first.dropped : len(curve) - last.dropped, :2]
     line = np.concatenate([[first[:2]], inner, [last[:2]]])

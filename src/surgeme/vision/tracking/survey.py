@@ -33,7 +33,7 @@ class Look(NamedTuple):
         if 0 < self.contrast < _NOISY * floor:
             plain = plain._replace(reach=LONG)
             floor = self._noise(plain)
-        return plain._replace(doubt=doubt, floor=max(floor, 0.1 * self.contrast))
+        return plain._replace(doubt=doubt, noise=floor, floor=max(floor, 0.1 * self.contrast))
 
     def _noise(self, sight: Sight) -> float:
         """The evidence that about one ray in ten thousand has by chance."""
