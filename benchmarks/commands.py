@@ -93,7 +93,7 @@ USUAL, LARGE = Inputs(1), Inputs(10)
 
 def decode(path):
     with av.open(str(path)) as file:
-        file.streams.video[0].thread_type = "AUTO"
+        file.streams.video[0].cctx.thread_type = "AUTO"
         for _ in file.decode(video=0):
             pass
 

@@ -130,7 +130,7 @@ def speed():
     def decode():
         for name in PLAIN:
             with av.open(clip(name)) as container:
-                container.streams.video[0].thread_type = "AUTO"
+                container.streams.video[0].cctx.thread_type = "AUTO"
                 deque(container.decode(video=0), maxlen=0)
 
     bare, tracked = best_of(decode, 2), best_of(lambda: [track_clip(name) for name in PLAIN], 2)

@@ -1,3 +1,4 @@
+from . import live as live
 from . import review as review
 from .api.gestures import evaluate_gestures as evaluate_gestures
 from .api.gestures import load_recogniser as load_recogniser

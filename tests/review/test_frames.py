@@ -29,7 +29,7 @@ def uneven_with_b_frames(path, pictures):
 def mpeg2_in_avi(path, pictures):
     with av.open(path, "w") as file:
         stream = file.add_stream("mpeg2video", 25, {"bf": "2", "qmax": "3"})
-        stream.height, stream.width = pictures[0].shape
+        stream.cctx.height, stream.cctx.width = pictures[0].shape
         for picture in pictures:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))
         file.mux(stream.encode())

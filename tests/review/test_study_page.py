@@ -122,7 +122,7 @@ def test_ratings_are_entered_without_names_or_groups(reaches, serve, visit):
         page.keyboard.type(f"{rating}\n")
     expect(page.get_by_text("3 of 4 rated")).to_be_visible()
     tab.settle()
-    sent = "".join(page.request.get(url).text() for url in asked if "/api/" in url)
+    sent = "".join(page.request.get(url).text() for url in sorted(asked) if "/api/" in url)
     assert "traces" in sent
     for secret in ('"Ann', '"Bob', '"Cat', '"Dan', "novice", "expert", ".csv", "path_length"):
         assert secret not in sent

@@ -23,7 +23,7 @@ def info(
     lumen: o.Lumen = None,
     json: o.Json = False,
 ) -> None:
-    """Show a file's format, and each stream's samples, rate and channels.
+    """Show a file's format, streams, rates and channels.
 
     Example: surgeme info poses.tsv
     """
@@ -96,7 +96,7 @@ def metrics(
     out: Annotated[Path | None, typer.Option(metavar="CSV", help="Also write the rows.")] = None,
     json: o.Json = False,
 ) -> None:
-    """Measure one recording: each tool, the whole trial, and each stage and gesture.
+    """Measure one recording, by tool, stage and gesture.
 
     Example: surgeme metrics trial1.csv --force trial1_force.csv --stages trial1_stages.csv
     """

@@ -49,7 +49,7 @@ def segment(
     lumen: o.Lumen = None,
     json: o.Json = False,
 ) -> None:
-    """Find where one action gives way to another, with no labels, and group those that recur.
+    """Split a recording into actions, with no labels.
 
     Example: surgeme segment poses.tsv --force forces.csv --out labels.csv --plot check.png
     """

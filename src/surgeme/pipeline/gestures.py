@@ -13,6 +13,7 @@ def save_recogniser(recogniser: Recogniser, path: PathArg) -> None:
 
 
 def load_recogniser(path: PathArg) -> Recogniser:
+    """Open a gesture model that `train_gestures` wrote."""
     state = read_archive(path, _KIND, _VERSION)
     try:
         return unpack(state)

@@ -119,7 +119,7 @@ def added_metrics_key(extra: Sequence[Metric]) -> str:
             parts.append(cloudpickle.dumps(metric))
         except Exception:  # what cannot be compared is measured afresh
             return secrets.token_hex()
-        top = getattr(metric.function, "__module__", "").partition(".")[0]
+        top = (getattr(metric.function, "__module__", None) or "").partition(".")[0]
         if file := getattr(sys.modules.get(top), "__file__", None):
             path = Path(file)
             parts.append(source_digest(path.parent) if path.stem == "__init__" else path)

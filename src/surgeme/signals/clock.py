@@ -119,7 +119,7 @@ def _drop_held(time: Array, values: Array) -> tuple[Array, Array]:
     if hold < 1.1 or steady.mean() < 0.9:
         return time, values
     # A long hold is a still tool: it keeps samples at the device's rate.
-    counts = np.maximum(1, np.round(lengths / hold)).astype(int)
+    counts = np.where(lengths < hold + 0.9, 1, np.round(lengths / hold)).astype(int)
     within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
     rows = np.repeat(first, counts) + (within * np.repeat(lengths / counts, counts)).astype(int)
     time, values = time[rows], values[rows]

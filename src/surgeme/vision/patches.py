@@ -134,7 +134,7 @@ def _match(picture: Array, filters: Array, corners: Array) -> Array:
                 gain += value * filters[k, 0, i]
                 dx += value * filters[k, 1, i]
                 dy += value * filters[k, 2, i]
-            likeness = gain / np.sqrt(max(squares - total * total / SIDE**2, 1.0))
+            likeness = gain / np.sqrt(np.maximum(squares - total * total / SIDE**2, 1.0))
             contrast[k] = gain if likeness > _LIKENESS else 0
             if likeness < 0.2:
                 break

@@ -117,7 +117,7 @@ def _fit_sides(smooth: Array, quad: Array) -> Array | None:
         normal = (end - start)[::-1] * [-1, 1] / np.linalg.norm(end - start)
         along = np.linspace(start, end, 64)[2:-2]
         grid = (along[:, None] + across[:, None] * normal).astype(np.float32)
-        profiles = cv2.remap(smooth, grid, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        profiles = cv2.remap(smooth, grid, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         slope = np.diff(profiles.astype(float), axis=1)
         slope = np.maximum(slope * np.sign(slope.sum()), 0)
         weight = np.maximum(slope - slope.max(axis=1, keepdims=True) / 2, 0) + 1e-9

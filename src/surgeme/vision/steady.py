@@ -40,7 +40,7 @@ class Pose:
             x, y = np.arange(left, right, dtype="f4"), np.arange(top, bottom, dtype="f4")
             dx, dy = _bump(y, self.size[1]) @ self.bend.astype("f4") @ _bump(x, self.size[0]).T
             source = cv2.perspectiveTransform(cv2.merge([x + dx, y[:, None] + dy]), self.camera)
-            return cv2.remap(grey, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            return cv2.remap(grey, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         return cv2.warpPerspective(
             grey,
             self.camera @ [[1, 0, left], [0, 1, top], [0, 0, 1]],

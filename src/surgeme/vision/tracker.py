@@ -67,8 +67,12 @@ def _hints_from(track: Track, start: int, grey: Array, hints: Hints) -> Hints:
         grey.copy(),
         borderMode=cv2.BORDER_TRANSPARENT,
     )
+    region = hints.region
+    if region:
+        x, y = moved(onward, region[:2])[0]
+        region = x, y, region[2], region[3]
     return Hints(
-        region=hints.region and (*moved(onward, hints.region[:2])[0], *hints.region[2:]),
+        region=region,
         entry=hints.entry and moved(onward, hints.entry)[0],
         manual={n - start: point for n, point in hints.manual.items() if n >= start},
         empty=empty if np.isfinite(track.width) else None,

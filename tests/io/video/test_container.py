@@ -50,16 +50,16 @@ def encode(path, pictures, codec="libx264", options=H264, *, stamps=None, prepar
     with av.open(str(path), "w", options=fast) as file:
         stream = file.add_stream(codec, rate=25, options=options)
         pictures = list(pictures)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pix or ("yuvj420p" if codec == "mjpeg" else "yuv420p")
+        stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
+        stream.cctx.pix_fmt = pix or ("yuvj420p" if codec == "mjpeg" else "yuv420p")
         base = Fraction(1, 25 if stamps is None else 1000)
-        stream.codec_context.time_base = base
+        stream.cctx.time_base = base
         if prepare:
             prepare(stream)
         for n, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "rgb24")
             limited = {} if codec == "mjpeg" or pix else {"dst_color_range": "MPEG"}
-            frame = frame.reformat(format=stream.pix_fmt, **limited)
+            frame = frame.reformat(format=stream.cctx.pix_fmt, **limited)
             frame.pts, frame.time_base = n if stamps is None else int(stamps[n]), base
             file.mux(stream.encode(frame))
         file.mux(stream.encode())
@@ -176,7 +176,7 @@ def test_rotation_tags_are_applied(tmp_path, degrees, mirror, expected):
 @pytest.mark.parametrize("aspect", [Fraction(3, 2), Fraction(3, 4)])
 def test_pixels_are_made_square_by_changing_the_width(tmp_path, aspect):
     def tag(stream):
-        stream.codec_context.sample_aspect_ratio = aspect
+        stream.cctx.sample_aspect_ratio = aspect
 
     video = open_video(encode(tmp_path / "a.mp4", [marked(x=100)], prepare=tag))
     assert video.size == (WIDTH * aspect, HEIGHT)

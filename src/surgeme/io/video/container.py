@@ -31,7 +31,7 @@ class ContainerVideo(VideoFile):
             self.format, self.has_clock = decoder.format, decoder.has_clock
             if fps is None and not decoder.has_clock:
                 raise self.no_rate()
-            self.set_size(stream.width or 1, stream.height or 1)
+            self.set_size(stream.cctx.width or 1, stream.cctx.height or 1)
             first = next(decoder.decoded(), None)
             if first is None:
                 raise InputError("holds no frame that can be decoded. Export it again.", path)
@@ -125,5 +125,5 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return False, 1, 1
-    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()  # x' = ax + cy, y' = bx + dy
+    a, b, _, c, d = np.frombuffer(bytes(matrix), "i4")[:5].tolist()  # x' = ax + cy, y' = bx + dy
     return (True, b, c) if abs(b) > abs(a) else (False, d, a)

@@ -29,8 +29,8 @@ class Decoder:
             # AVI times frames by counting them, and only its index keeps count across damage.
             self.container.close()
             self.container, self.stream = _open(path, fflags="+sortdts")
-        self.stream.thread_type = "AUTO"
-        self.stream.codec_context.thread_count = thread_share() if threaded else 1
+        self.stream.cctx.thread_type = "AUTO"
+        self.stream.cctx.thread_count = thread_share() if threaded else 1
         self.has_clock = self.format not in _BARE
         self.tick = float(self.stream.time_base or 0)
         self.rate = float(self.stream.average_rate or self.stream.guessed_rate or 0)
@@ -62,7 +62,7 @@ class Decoder:
             yield from deinterlaced(run, self.interlace if woven else "none")
 
     def decoded(self) -> Iterator[av.VideoFrame]:
-        codec = self.stream.codec_context
+        codec = self.stream.cctx
         for packet in chain(self._packets(), [None]):
             if self._sought and self.format != "avi":
                 stamp = self._seconds(packet.pts if packet else None)
@@ -134,7 +134,7 @@ def _open(path: Path, **options: str) -> tuple[av.container.InputContainer, av.V
         for stream in container.streams.video
         if not stream.disposition & av.stream.Disposition.attached_pic
     ]
-    known = [stream for stream in moving if stream.codec_context is not None]
+    known = [stream for stream in moving if stream.cctx is not None]
     if not known:
         container.close()
         problem = "is in a codec that cannot be decoded" if moving else "holds no pictures"

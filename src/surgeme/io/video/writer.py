@@ -49,9 +49,9 @@ def write_video(
     ):
         rate = Fraction(min(max(1 / step, 1), 240)).limit_denominator(1001)
         stream = file.add_stream("libx264", rate=rate, options=options)
-        stream.height, stream.width = (n + n % 2 for n in opening[0][1].shape[:2])
-        stream.time_base = stream.codec_context.time_base = _TICK
-        stream.thread_type = "FRAME"
+        stream.cctx.height, stream.cctx.width = (n + n % 2 for n in opening[0][1].shape[:2])
+        stream.time_base = stream.cctx.time_base = _TICK
+        stream.cctx.thread_type = "FRAME"
         converter, tick = VideoReformatter(), -1
         for time, picture in chain(opening, remaining):
             frame = converter.reformat(_frame(picture), format="yuv420p", dst_color_range="MPEG")

@@ -8,7 +8,7 @@ import numpy as np
 from surgeme.core.types import Array
 from surgeme.vision.tracking.march import march
 from surgeme.vision.tracking.pixels import peaks
-from surgeme.vision.tracking.ridges import Sight, compiled, fan
+from surgeme.vision.tracking.ridges import ALL_ROUND, Sight, compiled, fan
 
 GAP = 10.0  # wire widths that a march may leap
 SURE = 16.0  # the weight of a curve that is no accident
@@ -51,7 +51,7 @@ def heading(curve: Array, steps: int = 3) -> float:
 
 def through(sight: Sight, seed: Array, width: float) -> Array:
     """March one way from a seed, then the other way from a few steps along."""
-    angle, evidence = fan(sight, seed[0], seed[1], 0.0, width, 16)
+    angle, evidence = fan(sight, seed[0], seed[1], 0.0, width, ALL_ROUND)
     if evidence < 1.3 * sight.floor:
         return np.empty((0, 4))
     onward = march(sight, seed[0], seed[1], angle, width, GAP)

@@ -52,9 +52,7 @@ def locate_end(sight: Sight, curve: Array) -> End:
 @compiled
 def runs_on(sight: Sight, end: End) -> bool:
     """Whether the frame itself shows no end here: the background may hold more of the wire."""
-    alone = Sight(
-        sight.frame, sight.background, sight.sign, 0.0, 0.0, 0.0, 0.0, 0.0, np.int64(LONG)
-    )
+    alone = Sight(sight.frame, sight.background, sight.sign, 0.0, 0.0, 0.0, 0.0, 0.0, LONG)
     x, y = end.x + end.width * np.cos(end.angle) / 2, end.y + end.width * np.sin(end.angle) / 2
     ahead = fan(alone, x, y, end.angle, end.width, np.int64(3))[1]
     behind = fan(alone, end.x, end.y, end.angle + np.pi, end.width, np.int64(2))[1]

@@ -9,7 +9,7 @@ from surgeme.core.types import Array
 from surgeme.vision.tracking.background import without_lines
 from surgeme.vision.tracking.curves import clear_of, find_curves, heading, through
 from surgeme.vision.tracking.march import march
-from surgeme.vision.tracking.ridges import Sight, fan
+from surgeme.vision.tracking.ridges import ALL_ROUND, Sight, fan
 from surgeme.vision.tracking.sightings import Traits, describe
 from surgeme.vision.tracking.survey import WIDTHS, Look
 
@@ -86,7 +86,7 @@ def line_at(picture: Array, point: Array) -> tuple[Look, Array] | None:
     for sign, width in product((-1.0, 1.0), WIDTHS):
         sight = _alone(picture, sign, width)
         for x, y in point + width * _AROUND:
-            angle, _ = fan(sight, x, y, 0.0, width, 16)
+            angle, _ = fan(sight, x, y, 0.0, width, ALL_ROUND)
             x, y = x - 2 * width * np.cos(angle), y - 2 * width * np.sin(angle)
             line = march(sight, x, y, angle, width, 3.0)
             near = line[:30]

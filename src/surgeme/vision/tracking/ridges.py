@@ -10,7 +10,9 @@ import numpy as np
 
 from surgeme.core.types import Array
 
-SHORT, LONG = 4, 7  # places sampled along a ray
+# Numba compiles a function anew for each plain integer that it is given, but not for these.
+SHORT, LONG = np.int64(4), np.int64(7)  # places sampled along a ray
+ALL_ROUND = np.int64(16)  # turns to either side that cover every direction
 _PITCH = 0.5  # wire widths between the places sampled along a ray
 _TURN = 0.2  # radians between the directions tried
 
@@ -27,7 +29,7 @@ class Sight(NamedTuple):
     floor: float  # the least evidence that is not noise, in grey levels
     widest: float  # px; anything wider is no instrument
     noise: float = 0.0  # as much of the floor as is due to noise alone
-    reach: int = SHORT  # a long ray is calmer, but cuts corners
+    reach: np.int64 = SHORT  # a long ray is calmer, but cuts corners
 
 
 @compiled
@@ -83,7 +85,7 @@ def rays(sight: Sight, starts: Array, width: float) -> Array:
 
 @compiled
 def fan(
-    sight: Sight, x: float, y: float, angle: float, width: float, turns: int
+    sight: Sight, x: float, y: float, angle: float, width: float, turns: np.int64
 ) -> tuple[float, float]:
     """The best direction within so many turns of `angle`, and its evidence. Straight wins ties."""
     best, evidence, merit = angle, 0.0, 0.0

@@ -45,8 +45,8 @@ class Scenery:
             near = next(marks, self.entry)
             width = max(_THICK, self.look.width if self.look else 0)
             background.uncover(pictures + known, witnesses, median, width, 0.0)
-            envelopes = (background.envelope(witnesses, sign) for sign in (1, -1))
-            self.look = survey(_spread(samples, _PROBES), *envelopes, near=near) or self.look
+            darkest, brightest = (background.envelope(witnesses, sign) for sign in (1, -1))
+            self.look = survey(_spread(samples, _PROBES), darkest, brightest, near) or self.look
             if self.look is None and last and self.empty is None:
                 self._pick_by_looks(median, near)
         if self.look is None:

@@ -53,7 +53,8 @@ class Search:
             sight = sight._replace(doubt=sight.doubt / 2)  # edges cancel well with a fixed camera
         corner = np.array([left, top, 0.0, 0.0])
         likely = self._latest[0][4::8] - corner if self._latest else None
-        found, curves = [], []
+        found: list[Sighting] = []
+        curves = []
         for curve in find_curves(sight, look.width, likely)[:_KEPT]:
             if weight(curve, sight.floor) < max(_LEAST, 0.1 * found[0].weight if found else 0):
                 break
