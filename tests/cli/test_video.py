@@ -3,12 +3,13 @@
 import json
 import shutil
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
 
 import surgeme
-from surgeme.io.pictures import read_mask, read_picture, write_picture
+from surgeme.io.pictures import read_mask, write_picture
 from surgeme.io.points import read_shapes, write_points
 from surgeme.io.video import open_video
 from surgeme.io.video.writer import write_video
@@ -52,7 +53,7 @@ def test_a_video_gives_a_track_and_every_other_output(run, video, tmp_path):
     assert (summary["frames"], summary["collisions"]) == (len(TRUTH), 1)
     assert [frame.time for frame in open_video(overlay)] == pytest.approx(TRUTH.time, abs=1e-3)
     assert read_shapes(shapes)[40][-1] == pytest.approx(TRUTH.tip[40], abs=2)
-    assert np.median(np.abs(read_picture(scene) - CLIP.background.astype(int))) <= 2
+    assert np.median(np.abs(cv2.imread(scene, 0) - CLIP.background.astype(int))) <= 2
     assert np.mean(read_mask(lumen) == CLIP.lumen) > 0.99
 
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from surgeme.core.errors import InputError
-from surgeme.io.pictures import read_mask, read_picture, write_picture
+from surgeme.io.pictures import read_mask, write_picture
 from surgeme.io.video import is_video, open_video
 from surgeme.io.video.seek import FrameReader
 
@@ -89,7 +89,7 @@ def test_a_phones_picture_is_turned_upright(tmp_path):
     exif[0x0112] = 6
     Image.fromarray(INSIDE * np.uint8(255)).convert("RGB").save(tmp_path / "a.jpg", exif=exif)
     upright = np.rot90(INSIDE, -1)
-    assert np.array_equal(read_picture(tmp_path / "a.jpg") > 128, upright)
+    assert np.array_equal(next(iter(open_video(tmp_path / "a.jpg"))).grey > 128, upright)
     assert np.array_equal(read_mask(tmp_path / "a.jpg"), upright)
 
 
@@ -129,4 +129,4 @@ def test_what_is_no_mask_is_refused(tmp_path):
         read_mask(path)
     path.write_bytes(b"P5 9000 9000 255\n")
     with pytest.raises(InputError, match="megapixels"):
-        read_picture(path)
+        read_mask(path)

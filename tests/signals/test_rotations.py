@@ -49,7 +49,7 @@ def test_sign_flips_change_nothing():
     flipped = smooth * np.random.default_rng(0).choice([-1, 1], (91, 1))
     assert_allclose(rotations.continuous(flipped), smooth)
     assert_allclose(rotations.continuous(-flipped), smooth)
-    assert_allclose(rotations.step_angles(flipped)[:39], 0.1)
+    assert_allclose(rotations.angle(flipped[:30]), np.arange(30) / 10)
 
 
 def test_a_zero_quaternion_is_missing():

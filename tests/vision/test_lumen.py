@@ -4,7 +4,7 @@ import pytest
 from scipy import ndimage
 
 from surgeme.core.errors import Unmeasurable
-from surgeme.io.pictures import read_mask, read_picture
+from surgeme.io.pictures import read_mask
 from surgeme.simulate.guidewire import SimulatedWire
 from surgeme.vision.lumen import distance_map, lumen_from_outlines, lumen_from_threshold, sample
 from surgeme.vision.walls import auto_lumen
@@ -69,7 +69,7 @@ def test_auto_asks_for_a_mask_where_walls_are_lines_or_absent(clip):
 
 def real_scene(data, picture, name):
     truth = np.genfromtxt(data / f"video/clips/{name}.truth.csv", delimiter=",", skip_header=1)
-    return read_picture(data / "video/backgrounds" / picture), truth[:, 2:4]
+    return cv2.imread(data / "video/backgrounds" / picture, 0), truth[:, 2:4]
 
 
 def test_auto_matches_the_authors_mask_of_a_real_phantom(data):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from surgeme.cli.console import exit_if_failed, remark, say, show_table
+from surgeme.core.words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +23,8 @@ def _range(interval: Any, digits: int = 3) -> str | None:
 
 
 def show_validation(figures: Mapping[str, Any]) -> None:
-    say("{trials} trials of {surgeons} surgeons; held out: {split}.".format(**figures), "")
+    trials, surgeons = (counted(figures[f"{noun}s"], noun) for noun in ("trial", "surgeon"))
+    say(f"{trials} of {surgeons}; held out: {figures['split']}.", "")
     rating, group = figures["rating"], figures["group"]
     names = {
         "spearman": "Spearman, pooled",

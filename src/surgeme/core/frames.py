@@ -1,7 +1,6 @@
 """Pictures in time, whatever file they came from."""
 
-from collections.abc import Iterator
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from surgeme.core.types import Array
 
@@ -20,14 +19,3 @@ class Frame(NamedTuple):
 
     time: float  # seconds from the first frame
     grey: Array
-
-
-class Video(Protocol):
-    """Each iteration decodes from the start. `notes` is complete once an iteration has ended."""
-
-    size: tuple[int, int]  # width, height
-    expected_frames: int | None  # the header's claim, good for a progress bar only
-    pixel_size: float | None  # mm
-    notes: list[str]
-
-    def __iter__(self) -> Iterator[Frame]: ...

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from surgeme.core.types import Array, Progress
 from surgeme.gestures import features
+from surgeme.gestures.adam import Adam
 from surgeme.gestures.examples import PHASES, Examples
 from surgeme.gestures.network import Network, Pass, dropout_mask, new_network
 
@@ -75,8 +76,7 @@ class _Pupil:
         loudness = _EMPHASIS | {features.AXIS: recipe.axes, features.RATE: 0.6 / examples.doubt}
         self.emphasis = np.array([loudness[kind] for kind in examples.kinds], np.float32)
         self.network = new_network(len(examples.kinds), recipe.units, examples.classes, causal, rng)
-        self.momenta = [np.zeros_like(weights) for weights in self.network]
-        self.powers = [np.zeros_like(weights) for weights in self.network]
+        self.optimisers = [Adam(weights, 0.02) for weights in self.network]
         self.done = 0
 
     def practise(self) -> None:
@@ -99,18 +99,14 @@ class _Pupil:
         self.done += 1
         share = self.done / self.total
         rate = self.recipe.rate * min(1, share / 0.05, (1 - share) / 0.7 + 1 / self.total)
-        unbiased = (1 - 0.98**self.done) ** 0.5 / (1 - 0.9**self.done)
-        parts = zip(self.network, gradients, self.momenta, self.powers, strict=True)
-        for weights, gradient, momentum, power in parts:
-            momentum += 0.1 * (gradient - momentum)
+        for adam, gradient in zip(self.optimisers, gradients, strict=True):
+            weights = adam.weights
             if self.recipe.orthogonal and weights.ndim == 2 and weights is not self.network[-2]:
-                direction = _orthogonalised(0.9 * momentum + 0.1 * gradient)
+                direction = _orthogonalised(0.9 * adam.remember(gradient) + 0.1 * gradient)
                 direction *= (max(weights.shape) / 128) ** 0.5
                 weights -= 5 * rate * (_DECAY * weights + direction)
             else:
-                power += 0.02 * (gradient * gradient - power)
-                decay = _DECAY * (weights.ndim == 2)
-                weights -= rate * (decay * weights + unbiased * momentum / (np.sqrt(power) + 1e-8))
+                adam.step(gradient, rate, _DECAY * (weights.ndim == 2))
 
 
 def _orthogonalised(matrix: Array) -> Array:

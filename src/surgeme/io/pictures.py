@@ -18,12 +18,6 @@ _DEEP = ("I", "F")  # the first letter of Pillow's modes with over 8 bits
 _LABELS = 8  # a mask with no more levels than this holds labels, not soft edges
 
 
-def read_picture(path: PathArg, colour: bool = False) -> Array:
-    """A picture in 8 bits, upright as a viewer shows it: grey, unless `colour` is asked for."""
-    values = read_page(path, 0, colour)
-    return values if values.dtype == np.uint8 else to_bytes(values, grey_window([values]))
-
-
 def read_mask(path: PathArg) -> Array:
     """True where a mask is painted: white or a colour on black, or anything on transparency."""
     with _opened(path) as image:

@@ -85,11 +85,6 @@ def angle(quaternions: Array) -> Array:
     return np.asarray(2 * np.arctan2(sine, np.abs(quaternions[..., 0])))
 
 
-def step_angles(quaternions: Array) -> Array:
-    """The turn in radians from each of n samples to the next (n − 1)."""
-    return angle(multiply(inverse(quaternions[:-1]), quaternions[1:]))
-
-
 def continuous(quaternions: Array) -> Array:
     """The same n rotations with no jump in sign, also across gaps.
 

@@ -23,7 +23,7 @@ _CATHETER_WIDTHS = 2.2
 
 @dataclass(eq=False)
 class SimulatedWire:
-    """A `Video` that draws its frames as they are asked for; the same seed gives the same ones.
+    """A video that draws its frames as they are asked for; the same seed gives the same ones.
 
     >>> clip = SimulatedWire(seed=1, skill=0.2, collisions=2)
     >>> len(clip.collision_spans), clip.size

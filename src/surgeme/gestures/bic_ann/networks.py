@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surgeme.core.types import Array
+from surgeme.gestures.adam import Adam
 
 HIDDEN = (20, 20, 20, 14)
 
@@ -60,17 +61,11 @@ def train_networks(rows: Array, codes: Array, seed: int) -> Networks:
     rng = np.random.default_rng(seed)
     counts = np.bincount(codes)
     networks = Networks.random(rows.shape[1], len(counts), rng)
-    parameters = [*networks.weights, *networks.biases]
-    moments = [np.zeros((2, *parameter.shape)) for parameter in parameters]
+    optimisers = [Adam(array, 0.01) for array in (*networks.weights, *networks.biases)]
     batches = rng.choice(len(rows), (_STEPS, _BATCH), p=1 / (counts[codes] * len(counts)))
     for step, batch in enumerate(batches, 1):
         slopes = networks.gradients(rows[batch], codes[batch, None] == np.arange(len(counts)))
         rate = _RATE * min(1, 3 * (1 - step / _STEPS))
-        for parameter, slope, (mean, square) in zip(
-            parameters, [*slopes.weights, *slopes.biases], moments, strict=True
-        ):
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope**2 - square)
-            direction = mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-            parameter -= rate * (direction + _DECAY * parameter)
+        for adam, slope in zip(optimisers, [*slopes.weights, *slopes.biases], strict=True):
+            adam.step(slope, rate, _DECAY)
     return networks

@@ -19,7 +19,7 @@ def thread_share() -> int:
 
 
 class VideoFile(ABC):
-    """A `Video` on disk."""
+    """Each iteration decodes from the start. `notes` is complete once an iteration has ended."""
 
     format: str
     size: tuple[int, int]

@@ -32,7 +32,7 @@ def write_video(
     quality: int = 20,
     preset: str = "veryfast",
 ) -> None:
-    """Encode pairs of a time and a grey or RGB picture, such as a `Video`, in H.264.
+    """Encode pairs of a time and a grey or RGB picture, such as `Frame`s, in H.264.
 
     Each frame keeps its own time. `quality` runs from 0 (lossless) to 51, and `preset` is x264's.
     An odd width or height gains a line at the right or bottom, so that no pixel moves.
