@@ -1,11 +1,14 @@
 """Real pictures, whose tips are model-labelled; and the drawn clips that are quick to decode."""
 
+from itertools import islice
+
 import cv2
 import numpy as np
 import pytest
 
 from surgeme.core.frames import Frame
 from surgeme.io.video import open_video
+from surgeme.io.video.writer import write_video
 from surgeme.vision.hints import Hints
 from surgeme.vision.tracker import track_wire
 
@@ -55,3 +58,13 @@ def test_drawn_clips(data, name):
     assert np.mean(errors[visible] <= 3) > 0.99
     assert np.nanmean(errors[visible]) < 0.5
     assert np.sum(errors > 5) <= 3
+
+
+def test_a_parked_wire_does_not_turn_round(data, tmp_path):
+    """For the first 90 of these frames, compression makes the fading shaft look like the tip."""
+    clips = data / "video/clips"
+    truth = np.loadtxt(clips / "covered.truth.csv", delimiter=",", skiprows=1)[300:, 2:4]
+    frames = islice(open_video(clips / "covered.mp4"), 300, None)
+    write_video(tmp_path / "a.mp4", frames, quality=28, preset="veryfast")
+    errors = np.linalg.norm(track_wire(open_video(tmp_path / "a.mp4"), Hints()).tip - truth, axis=1)
+    assert np.nanmax(errors) < 50 and np.mean(errors <= 3) > 0.8

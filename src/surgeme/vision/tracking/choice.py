@@ -11,7 +11,8 @@ from surgeme.vision.tracking.ridges import compiled
 from surgeme.vision.tracking.sightings import Sighting, Traits
 
 _REFERENCES = 24  # curves against which an end's wandering is measured
-_SWITCH = 12.0  # the cost of turning the wire round, or of leaping to another line
+_SWITCH = 12.0  # the cost of leaping to another line, and again if that points the other way
+_TURN = 1000.0  # and of one line's two ends changing places, which no wire's can
 _LIVELY = 1.5  # the bonus, each frame, of an instrument that moves over one that is parked
 _DECIDED = 0.4  # by how much a tip must be more like a tip than its other end is
 _HINTED = 4.0  # and of one that fits a hint
@@ -144,6 +145,9 @@ def _cheapest(cost: Array, outline: Array, starts: Array, width: float) -> Array
                 along += (a[-1, 1] - a[0, 1]) * (b[-1, 1] - b[0, 1])
                 step = _SWITCH * 0.75 * (tip / (tip + 30 * width) + base / (base + 30 * width))
                 step += _SWITCH * (along < 0)
+                swapped = np.hypot(a[-1, 0] - b[0, 0], a[-1, 1] - b[0, 1])
+                swapped += np.hypot(a[0, 0] - b[-1, 0], a[0, 1] - b[-1, 1])
+                step += _TURN * (swapped < 0.3 * (tip + base))
                 if total[old] + step < least:
                     least, before[row] = total[old] + step, old
             total[row] += least
