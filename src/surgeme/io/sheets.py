@@ -42,7 +42,7 @@ def having(*groups: Collection[str]) -> IsHeader:
     """A test for the header: a row with a name from each of these groups of keys."""
 
     def is_header(row: list[str]) -> bool:
-        keys = {split_name(cell)[0] for cell in row}
+        keys = {split_name(cell)[0] for cell in row if cell.strip("0123456789+-.,;e \t")}
         return all(keys.intersection(group) for group in groups)
 
     return is_header
