@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from surgeme.core.errors import InputError
@@ -34,11 +35,11 @@ def _on_cores(jobs: int, function: Callable[[Any], Any], items: Iterable[Any]) -
     # joblib shares the cores out among the workers' thread pools. Arrays are sent whole, since
     # a memory-mapped one would be read-only.
     run = Parallel(min(effective_n_jobs(jobs), len(items)), return_as="generator", max_nbytes=None)
-    here = os.getcwd()
+    here = Path.cwd()
     return run(delayed(_in_folder)(here, function, item) for item in items)
 
 
-def _in_folder(folder: str, function: Callable[[Any], Any], item: Any) -> Any:
+def _in_folder(folder: Path, function: Callable[[Any], Any], item: Any) -> Any:
     """A worker outlives the call that started it, and the caller may have moved since."""
     os.chdir(folder)
     return function(item)
