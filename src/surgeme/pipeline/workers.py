@@ -1,6 +1,7 @@
 """A `map` that runs on this machine's cores, or on a Dask cluster."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -32,6 +33,8 @@ def _on_cores(jobs: int, function: Callable[[Any], Any], items: Iterable[Any]) -
         return map(function, items)
     from joblib import Parallel, delayed, effective_n_jobs
 
+    # joblib renews a worker that has grown by 300 MB. No work is lost, so that is no news.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
     # joblib shares the cores out among the workers' thread pools. Arrays are sent whole, since
     # a memory-mapped one would be read-only.
     run = Parallel(min(effective_n_jobs(jobs), len(items)), return_as="generator", max_nbytes=None)
