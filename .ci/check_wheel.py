@@ -27,7 +27,7 @@ def main(folder):
     programs = folder / "env" / ("Scripts" if sys.platform == "win32" else "bin")
     run(programs / "python", "-m", "pip", "install", "--quiet", "--no-compile", package)
     run(programs / "surgeme", "demo", "--out", "demo")
-    assert "<svg" in (folder / "demo" / "report.html").read_text("utf-8")
+    assert "image/svg+xml" in (folder / "demo" / "report.html").read_text("utf-8")
 
     command = [programs / "surgeme", "review", "demo/study", "--port", "0", "--no-browser"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:

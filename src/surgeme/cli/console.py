@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from time import monotonic
+from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from surgeme.core.types import Progress
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-_LOG_EVERY = 10.0  # seconds between progress lines, where there is no terminal
+_LOG_EVERY = 5.0  # seconds between progress lines, where there is no terminal
 
 
 def printable(text: str) -> str:
@@ -71,7 +71,8 @@ def exit_if_failed(failed: Mapping[str, str]) -> None:
 def progress_bar() -> Iterator["Progress"]:
     """A bar on a terminal, and elsewhere a line now and then."""
     if not sys.stderr.isatty():
-        yield _logger()
+        with _logger() as log:
+            yield log
         return
     from rich import progress as parts
     from rich.console import Console
@@ -94,13 +95,22 @@ def progress_bar() -> Iterator["Progress"]:
         yield update
 
 
-def _logger() -> "Progress":
-    last = monotonic()
+@contextmanager
+def _logger() -> Iterator["Progress"]:
+    """Prints by the clock, since work that is being compiled reports nothing."""
+    line, ended = "Starting. The first run after installing takes longer, to compile.", Event()
 
     def log(task: str, done: int, total: int | None) -> None:
-        nonlocal last
-        if monotonic() - last > _LOG_EVERY:
-            last = monotonic()
-            remark(f"{task}: {done} of {total}" if total else task)
+        nonlocal line
+        line = f"{task}: {done} of {total}" if total else task
 
-    return log
+    def tick() -> None:
+        while not ended.wait(_LOG_EVERY):
+            remark(line)
+
+    (clock := Thread(target=tick, daemon=True)).start()
+    try:
+        yield log
+    finally:
+        ended.set()
+        clock.join()
