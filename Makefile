@@ -1,9 +1,10 @@
 # Each target makes .venv and installs what it needs.
+VERSION := 3.14
 ifeq ($(OS),Windows_NT)
-PYTHON ?= python
+PYTHON ?= py -$(VERSION)
 BIN := .venv/Scripts
 else
-PYTHON ?= python3
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 endif
 

@@ -11,6 +11,5 @@ def test_without_a_terminal_silent_work_still_shows_life(monkeypatch):
         assert printed.acquire(timeout=30)
         assert "first run" in lines[0]
         progress("Tracking", 3, 10)
-        for _ in range(len(lines) + 2):
-            assert printed.acquire(timeout=30)
-    assert lines[-1] == "Tracking: 3 of 10"
+        assert printed.acquire(timeout=30)
+    assert lines[1:] == ["Tracking: 3 of 10"]

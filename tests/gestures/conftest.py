@@ -22,7 +22,7 @@ def strokes():
         time = np.arange(round(edges[-1] * rate)) / rate
         path = np.interp(time, edges, corners)
         position = np.c_[path.real, path.imag] + rng.normal(0, 0.05, (len(time), 2))
-        labels = Segments(map(Segment, edges[:-1].tolist(), edges[1:].tolist(), order))
+        labels = Segments(map(Segment, edges[:-1].tolist(), edges[1:].tolist(), order, strict=True))
         tip = Stream(time, {"position": position}, {"position": "mm"})
         return Recording({"tip": tip}, {"gesture": labels})
 

@@ -158,7 +158,7 @@ def visit(browser):
     context = browser.new_context(viewport={"width": 1366, "height": 768})
     context.set_default_timeout(60_000)
     faults = []
-    context.on("weberror", lambda event: faults.append(event.error.stack))
+    context.on("weberror", lambda event: faults.append(event.error.stack or repr(event.error)))
     context.on("console", lambda m: "Content Security" in m.text and faults.append(m.text))
     own = ("http://127.0.0.1:", "data:")
     context.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from surgeme.core.errors import InputError, suggest
 from surgeme.core.recording import Recording
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 #: The path of a TOML file, or its contents as a dict.
-SettingsArg: TypeAlias = Settings | Mapping[str, Any] | PathArg | None
-StudyArg: TypeAlias = Study | PathArg
-RecordingArg: TypeAlias = Recording | Trial | PathArg
+type SettingsArg = Settings | Mapping[str, Any] | PathArg | None
+type StudyArg = Study | PathArg
+type RecordingArg = Recording | Trial | PathArg
 
 
 def as_settings(settings: SettingsArg = None, **changes: Any) -> Settings:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = ["convert", "info", "measure", "read"]
 
-Smoothing: TypeAlias = float | Literal["auto", "none"] | str | None
+type Smoothing = float | Literal["auto", "none"] | str | None
 
 
 def read(path: Trial | PathArg, *, settings: SettingsArg = None, **options: Any) -> Recording:

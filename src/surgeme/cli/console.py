@@ -68,7 +68,7 @@ def exit_if_failed(failed: Mapping[str, str]) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress"]:
+def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal, and elsewhere a line now and then."""
     if not sys.stderr.isatty():
         with _logger() as log:
@@ -96,7 +96,7 @@ def progress_bar() -> Iterator["Progress"]:
 
 
 @contextmanager
-def _logger() -> Iterator["Progress"]:
+def _logger() -> Iterator[Progress]:
     """Prints by the clock, since work that is being compiled reports nothing."""
     line, ended = "Starting. The first run after installing takes longer, to compile.", Event()
 
@@ -105,8 +105,10 @@ def _logger() -> Iterator["Progress"]:
         line = f"{task}: {done} of {total}" if total else task
 
     def tick() -> None:
+        shown = ""
         while not ended.wait(_LOG_EVERY):
-            remark(line)
+            if line != shown:
+                remark(shown := line)
 
     (clock := Thread(target=tick, daemon=True)).start()
     try:

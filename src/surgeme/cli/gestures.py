@@ -185,7 +185,7 @@ def evaluate(
     exit_if_failed(result.summary["failed"])
 
 
-def _show(result: "Evaluated") -> None:
+def _show(result: Evaluated) -> None:
     for name, rows in result.rows.items():
         if name == "trials" or not rows:
             continue

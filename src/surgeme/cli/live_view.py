@@ -107,7 +107,7 @@ def _terminal(names: Mapping[str, str]) -> Iterator[Listener]:
         yield show
 
 
-def panel(update: Event, names: Mapping[str, str]) -> "Group":
+def panel(update: Event, names: Mapping[str, str]) -> Group:
     from rich import box
     from rich.console import Group
     from rich.table import Table

@@ -67,7 +67,7 @@ def conclude(figures: Mapping[str, Any]) -> None:
     exit_if_failed(figures["failed"])
 
 
-def show_score(score: "Score") -> None:
+def show_score(score: Score) -> None:
     from surgeme.skill.model.score import NOTICE
 
     if score.rating is not None:
@@ -87,14 +87,14 @@ def show_score(score: "Score") -> None:
     say("", f"The reference is {reference.description}. {reference.warning or ''}".strip(), NOTICE)
 
 
-def _show_frame(frame: "pd.DataFrame", columns: list[str]) -> None:
+def _show_frame(frame: pd.DataFrame, columns: list[str]) -> None:
     """Without the strata that are the same throughout."""
     strata = [c for c in ("task", "condition", "difficulty", "target") if c in frame]
     columns = [c for c in strata if frame[c].nunique() > 1] + columns
     show_table(columns, frame[columns].itertuples(index=False))
 
 
-def show_progress(found: "CohortProgress") -> None:
+def show_progress(found: CohortProgress) -> None:
     _show_frame(found.cohort, list(found.cohort.columns[2:]))
     say("", "Benchmarks:")
     _show_frame(found.benchmarks, ["metric", "tool", "benchmark", "unit", "reference"])
@@ -102,7 +102,7 @@ def show_progress(found: "CohortProgress") -> None:
     _show_frame(found.curves, ["surgeon", "metric", "tool", "first", "last", "unit", "trend"])
 
 
-def show_reliability(found: "Reliability") -> None:
+def show_reliability(found: Reliability) -> None:
     if len(found.retest):
         figures = ["icc", "icc_low", "icc_high", "icc_consistency", "detectable", "unit", "reason"]
         _show_frame(found.retest, ["metric", "tool", "stage", *figures])

@@ -81,7 +81,7 @@ def analyze(
     _conclude(results, json)
 
 
-def _conclude(results: "Results", json: bool) -> None:
+def _conclude(results: Results, json: bool) -> None:
     counts = {"trials": len(results.trials), "measured": len(results.measured)}
     if json:
         details = {"failed": results.failed, "cutoff": results.cutoff, "notes": results.notes}

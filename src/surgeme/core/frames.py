@@ -1,6 +1,6 @@
 """Pictures in time, whatever file they came from."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from surgeme.core.types import Array
 
@@ -8,7 +8,7 @@ from surgeme.core.types import Array
 MAX_PIXELS = 2**26
 
 #: Which field of an interlaced frame comes first; `auto` goes by the file's own flags.
-Interlace: TypeAlias = Literal["auto", "top", "bottom", "none"]
+type Interlace = Literal["auto", "top", "bottom", "none"]
 
 
 class Frame(NamedTuple):

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from surgeme.core.stream import Stream
 from surgeme.core.types import Array
 
-Point: TypeAlias = tuple[float, float]
+type Point = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ class Segments(tuple[Segment, ...]):
 
     __slots__ = ()
 
-    def __new__(cls, segments: Iterable[Segment] = ()) -> "Segments":
+    def __new__(cls, segments: Iterable[Segment] = ()) -> Segments:
         return super().__new__(cls, sorted(segments, key=lambda s: s[:3]))
 
     @property
@@ -37,7 +37,7 @@ class Segments(tuple[Segment, ...]):
     def predicted(self) -> bool:
         return any(s.confidence is not None for s in self)
 
-    def named(self, label: str) -> "Segments":
+    def named(self, label: str) -> Segments:
         return Segments(s for s in self if s.label == label)
 
     def codes(self, time: Array, labels: Sequence[str]) -> Array:

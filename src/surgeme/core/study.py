@@ -35,7 +35,7 @@ class Trial:
     settings: Settings = field(default_factory=Settings)  # the study's, with this row's changes
     problem: str | None = None  # why the row cannot be used
 
-    def portable(self) -> "Trial":
+    def portable(self) -> Trial:
         """With absolute paths, for a worker that may run in another folder."""
         return replace(self, files={column: p.absolute() for column, p in self.files.items()})
 

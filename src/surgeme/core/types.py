@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-PathArg: TypeAlias = str | PathLike[str]
+type Array = NDArray[Any]
+type PathArg = str | PathLike[str]
 
 #: Like the built-in `map`, in order; it may run the calls in other processes.
-Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+type Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 #: Called with what is being done, the steps finished, and the total if known. It may raise to
 #: cancel the work.
-Progress: TypeAlias = Callable[[str, int, int | None], None]
+type Progress = Callable[[str, int, int | None], None]
 
 
 def silent(task: str, done: int, total: int | None) -> None:

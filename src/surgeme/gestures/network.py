@@ -6,16 +6,15 @@ matrix, and last the scores' matrix and bias.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from surgeme.core.types import Array
 from surgeme.gestures import gru
 
-Network: TypeAlias = list[Array]
+type Network = list[Array]
 #: From the gradient of an output to that of the input; those of the weights go to `gradients`.
-_Undo: TypeAlias = Callable[[Array], Array]
+type _Undo = Callable[[Array], Array]
 
 _LAYERS = 2
 

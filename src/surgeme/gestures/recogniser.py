@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from surgeme.core.errors import InputError, suggest
 from surgeme.core.recording import Recording
@@ -24,7 +24,7 @@ METHODS = {
 }
 
 #: Tables by name, each a list of rows of JSON values.
-Tables: TypeAlias = dict[str, list[dict[str, Any]]]
+type Tables = dict[str, list[dict[str, Any]]]
 
 
 class Outcome(NamedTuple):
@@ -77,7 +77,7 @@ class Recogniser(ABC):
         progress("Training", 0, None)
         return self.fit(recordings, groups)
 
-    def stream(self) -> "GestureStream":
+    def stream(self) -> GestureStream:
         """A new pass over samples as they arrive. Only a causal model has one."""
         raise InputError(
             "this model looks at future samples, so it cannot follow a stream. "

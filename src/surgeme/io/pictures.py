@@ -109,7 +109,7 @@ def _opened(path: PathArg) -> Iterator[Image.Image]:
         raise InputError("no such file. Give the path of a picture.", path) from None
     except Image.DecompressionBombError:
         raise InputError(f"has over {MAX_PIXELS >> 20} megapixels. Scale it down.", path) from None
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError):
+    except OSError, ValueError, SyntaxError, EOFError, TypeError:
         raise InputError(
             "is not a picture, or is damaged. Save it as PNG, JPEG, TIFF or BMP.", path
         ) from None

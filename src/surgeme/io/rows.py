@@ -3,15 +3,14 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from surgeme.core.types import Array
 
-T = TypeVar("T")
-Columns: TypeAlias = int | Array  # one for all rows, or one for each
-Groups: TypeAlias = Sequence[Sequence[int]]
+type Columns = int | Array  # one for all rows, or one for each
+type Groups = Sequence[Sequence[int]]
 ABSENT = -1  # as a column: this row has no such cell
 
 
@@ -56,7 +55,7 @@ def split_cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def distinct(items: Iterable[T]) -> tuple[list[T], Array]:
+def distinct[T](items: Iterable[T]) -> tuple[list[T], Array]:
     index: dict[T, int] = {}
     codes = [index.setdefault(item, len(index)) for item in items]
     return list(index), np.array(codes, dtype=int)

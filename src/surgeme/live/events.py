@@ -1,10 +1,10 @@
 """What a session tells its caller. Each event is a dict of JSON values, named by `event`."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
-Event: TypeAlias = dict[str, Any]
-Listener: TypeAlias = Callable[[Event], None]
+type Event = dict[str, Any]
+type Listener = Callable[[Event], None]
 
 _MOST_TEXTS = 200
 

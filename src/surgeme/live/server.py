@@ -61,6 +61,7 @@ def replay(
         if on_ready:
             on_ready(f"{HOST}:{server.getsockname()[1]}")
         while not stop.is_set() and (keep_open or not sent):
+            progress("Waiting", 0, None)
             if select.select([server], [], [], _POLL)[0]:
                 with server.accept()[0] as client:
                     sent += _play(script, client, speed, progress, stop)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from surgeme.core.types import Array
 from surgeme.signals.clock import Samples, regularise
 from surgeme.signals.integral import Integral
 from surgeme.signals.motion import Motion
-
-T = TypeVar("T")
 
 
 class Tool:
@@ -29,7 +27,7 @@ class Tool:
         self.partner: Tool | None = None
         self._derived: dict[Any, Any] = {}
 
-    def once(self, derive: Callable[..., T], *args: Any) -> T:
+    def once[T](self, derive: Callable[..., T], *args: Any) -> T:
         """`derive(tool, *args)`, worked out once however many windows ask for it."""
         key = (derive, *args)
         if key not in self._derived:
@@ -74,7 +72,7 @@ class Window:
         self.duration = float(sum(b - a for a, b in self.spans))
         self._observed: dict[str, float] = {}
 
-    def on(self, tool: Tool) -> "Window":
+    def on(self, tool: Tool) -> Window:
         """The same stretch of time, for another tool."""
         return Window(tool, self.start, self.end, self.breaks)
 
@@ -86,7 +84,7 @@ class Window:
         return self.tool.motion
 
     @property
-    def partner(self) -> "Window":
+    def partner(self) -> Window:
         if self.tool.partner is None:
             raise Unmeasurable("there is no second tool")
         return self.on(self.tool.partner)

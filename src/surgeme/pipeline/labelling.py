@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from surgeme.core.errors import InputError
 from surgeme.core.segments import Segments
@@ -16,7 +16,7 @@ from surgeme.pipeline.gestures_study import load_labelled
 from surgeme.pipeline.load import load_trial
 
 #: The column of the trials sheet whose labels are meant.
-Column: TypeAlias = Literal["labels", "stages"]
+type Column = Literal["labels", "stages"]
 KINDS = {"labels": "gesture", "stages": "stage"}
 
 

@@ -1,7 +1,6 @@
 """Which lumen a trial has: the one given, or the one that its settings describe."""
 
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from surgeme.vision.walls import auto_lumen
 from surgeme.vision.wire import Wire
 
 #: A mask's file, the word `auto`, or an array that is true inside the vessel.
-LumenArg: TypeAlias = PathArg | Array | None
+type LumenArg = PathArg | Array | None
 
 _MAX_SIDE = 8192  # pixels, for outlines with no picture to bound them
 _SAMPLES = 200  # of the wire, to say where it has been

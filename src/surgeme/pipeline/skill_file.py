@@ -59,7 +59,7 @@ def load_model(path: PathArg) -> SkillModel:
         raise InputError(f"is a damaged {_KIND} ({cause}). Train it again.", path) from None
 
 
-def with_setup(model: SkillModel, cohort: "Cohort") -> SkillModel:
+def with_setup(model: SkillModel, cohort: Cohort) -> SkillModel:
     """With the study's settings, and its lumen and empty phantom if all trials share them."""
     settings = cohort.settings.model_dump(mode="json", exclude_unset=True, exclude=set(_NOT_KEPT))
     paths = {key: path for key, path in named_files(cohort.settings).items() if key in _PICTURES}

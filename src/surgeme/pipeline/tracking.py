@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,8 +15,6 @@ from surgeme.core.types import Progress
 from surgeme.io.video.file import VideoFile, thread_share
 from surgeme.pipeline.hints import require_frames
 from surgeme.vision.hints import Hints
-
-T = TypeVar("T")
 
 
 class Pass(NamedTuple):
@@ -68,7 +66,7 @@ def steered_pass(
     return Pass(replace(found, background=track.background), dict(hints.manual), unaided.patched)
 
 
-def counted_frames(
+def counted_frames[T](
     frames: Iterable[T], expected: int | None, task: str, progress: Progress
 ) -> Iterator[T]:
     """The frames, reporting on the way. A header's count may prove too small."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 from types import SimpleNamespace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from surgeme.core.words import listed
 from surgeme.report.names import Names, level_name, stratum
@@ -21,8 +21,6 @@ QUESTIONS = {
 }
 MOST_ROWS = 1500  # in a section; a browser slows down with many more
 _MOST_LEVELS = 6  # whose medians fit across a page
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 
 class Test(SimpleNamespace):
@@ -54,7 +52,7 @@ def tests_of(findings: Findings, families: Iterable[str]) -> list[Test]:
     return tests
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def grouped[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups: dict[K, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)

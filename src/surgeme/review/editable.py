@@ -42,7 +42,7 @@ def editable(trial: Trial, marks: Mapping[str, str]) -> dict[str, Any]:
 def _read(trial: Trial, column: str, reader: Callable[[Path], Any], absent: Any) -> Any:
     try:
         return reader(trial.files[column]) if column in trial.files else absent
-    except (InputError, OSError):  # measuring the trial gives the reason
+    except InputError, OSError:  # measuring the trial gives the reason
         return absent
 
 

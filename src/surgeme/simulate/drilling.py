@@ -111,7 +111,11 @@ def simulate_drilling(
     drill = {"position": position, "orientation": orientation, **_sensed(rng, wrench(time))}
     ticks = np.arange(round((end + 1 - offset) * force_rate)) / force_rate
     sensor = _sensed(rng, wrench(offset + (1 + drift) * ticks), _WEIGHT)
-    segments = {"gesture": Segments(map(Segment, edges[:-1].tolist(), edges[1:].tolist(), actions))}
+    segments = {
+        "gesture": Segments(
+            map(Segment, edges[:-1].tolist(), edges[1:].tolist(), actions, strict=True)
+        )
+    }
     if taps:
         segments["tap"] = Segments(Segment(t[0] - 0.3, t[-1] + 0.3, "tap") for t in touches)
     return Drilling(

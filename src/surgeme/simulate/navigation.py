@@ -108,7 +108,7 @@ class Navigation:
             if mishap == "retraction":
                 self._retract(depth - rng.uniform(10, 22))
             elif mishap == "bow":
-                self._buckle("bow", rng.choice([-1, 1]))
+                self._buckle("bow", int(rng.choice([-1, 1])))
             else:
                 self._touch(mishap)
         if rng.random() < 0.5 * trouble:

@@ -126,7 +126,7 @@ def simulate_suturing(
         name: _stream(hands, hand, style, skill, force, fault, noise)
         for name, hand in (("left", LEFT), ("right", RIGHT))
     }
-    gestures = Segments(map(Segment, starts[:-1], starts[1:], labels))
+    gestures = Segments(map(Segment, starts[:-1], starts[1:], labels, strict=True))
     recording = Recording(streams, {"gesture": gestures}, format="simulated")
     return SuturingTrial(recording, *_rate(skill, fault, judging))
 

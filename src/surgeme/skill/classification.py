@@ -1,7 +1,7 @@
 """How well the metrics tell the groups apart, against labels shuffled between surgeons."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from surgeme.skill.svm import paper_svm
 from surgeme.skill.table import MetricTable
 
 #: From training features, their surgeons, labelings × trials and new features, to predictions.
-Classifier: TypeAlias = Callable[[Array, Array, Array, Array], Array]
+type Classifier = Callable[[Array, Array, Array, Array], Array]
 
 MOST_GROUPS = 6
 TRIAL_SPLIT_WARNING = (

@@ -76,7 +76,7 @@ def with_duration(table: MetricTable) -> Array:
 def _cells(contrast: Contrast) -> dict[str, Any]:
     method = contrast.method
     samples, counts = _packed(contrast)
-    summaries = list(map(summarise, samples, contrast.levels))
+    summaries = list(map(summarise, samples, contrast.levels, strict=False))  # a rating has none
     cells: dict[str, Any] = {
         "compare": contrast.compare,
         **{factor: contrast.within.get(factor, "") for factor in FACTORS},

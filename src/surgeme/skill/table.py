@@ -99,7 +99,7 @@ class MetricTable:
                 for levels, rest in part.split(*factors[1:]):
                     yield {factors[0]: level, **levels}, rest
 
-    def by_surgeon(self, summary: str = "mean") -> "pd.DataFrame":
+    def by_surgeon(self, summary: str = "mean") -> pd.DataFrame:
         """A row per surgeon, indexed by name: the mean or median of their trials."""
         import pandas as pd
 
@@ -107,7 +107,7 @@ class MetricTable:
 
 
 def metric_table(
-    metrics: "pd.DataFrame", trials: Sequence[Trial], group_order: Sequence[str] = ()
+    metrics: pd.DataFrame, trials: Sequence[Trial], group_order: Sequence[str] = ()
 ) -> MetricTable:
     """Pivot rows of measurements. A robot's hand controllers repeat its arms, so are left out."""
     index = {trial.name: i for i, trial in enumerate(trials)}

@@ -5,7 +5,7 @@ or with None, and then goes on looking from where it last saw the tip.
 """
 
 from collections.abc import Callable
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ class Follower(Protocol):
 
 
 #: From a frame and the tip in it.
-Start: TypeAlias = Callable[[Array, Array], Follower]
+type Start = Callable[[Array, Array], Follower]
 
 
 class CornerFollower:

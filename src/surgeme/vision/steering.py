@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from surgeme.core.track import Track
 from surgeme.vision.hints import Hints
 from surgeme.vision.tracker import retrack
 
-Tips: TypeAlias = Mapping[int, Point | None]
+type Tips = Mapping[int, Point | None]
 
 REACH = 40  # frames on each side of a manual tip that are tracked again
 _STEERED = ("tip", "shape", "confidence", "manual")

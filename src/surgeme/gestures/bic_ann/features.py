@@ -51,7 +51,7 @@ class Extractor(NamedTuple):
     @classmethod
     def of(
         cls, recordings: Sequence[Recording], channels: Sequence[str], window: float
-    ) -> "Extractor":
+    ) -> Extractor:
         inputs = [i for i in shared_inputs(recordings, channels) if i.channel in _TABLE]
         if not channels:
             inputs = [i for i in inputs if i.role == "tool"] or inputs

@@ -80,7 +80,7 @@ class Model:
         return vars(self) | {"options": self.options.model_dump()}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Model":
+    def from_state(cls, state: Mapping[str, Any]) -> Model:
         inputs, *rest = state["extractor"]
         rebuilt: dict[str, Any] = {
             "options": BicAnnSettings(**state["options"]),

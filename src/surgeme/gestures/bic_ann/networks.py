@@ -23,7 +23,7 @@ class Networks(NamedTuple):
     biases: list[Array]
 
     @classmethod
-    def random(cls, inputs: int, actions: int, rng: np.random.Generator) -> "Networks":
+    def random(cls, inputs: int, actions: int, rng: np.random.Generator) -> Networks:
         shapes = list(pairwise((inputs, *HIDDEN, 1)))
         # A logistic unit passes on a quarter of a change, and its output is centred on a half.
         weights = [
@@ -38,7 +38,7 @@ class Networks(NamedTuple):
         blocks = np.array_split(rows, 1 + len(rows) // _BLOCK)
         return np.concatenate([self._layers(block)[-1][..., 0].T for block in blocks])
 
-    def gradients(self, rows: Array, targets: Array) -> "Networks":
+    def gradients(self, rows: Array, targets: Array) -> Networks:
         """Of each network's mean cross-entropy against its column of `targets`."""
         *layers, output = self._layers(rows)
         error = (output - targets.T[..., None]) / len(rows)

@@ -23,7 +23,7 @@ class GaussianCost(NamedTuple):
     weights: Array
 
     @classmethod
-    def of(cls, signal: Array, ridge: float = 1e-6) -> "GaussianCost":
+    def of(cls, signal: Array, ridge: float = 1e-6) -> GaussianCost:
         """One full covariance over all columns, with a cell for each row."""
         signal = np.asarray(signal, dtype=float)
         return cls.of_groups([signal.reshape(len(signal), -1)], [ridge], np.arange(len(signal)))
@@ -31,7 +31,7 @@ class GaussianCost(NamedTuple):
     @classmethod
     def of_groups(
         cls, groups: Sequence[Array], ridges: Sequence[float], cells: Array
-    ) -> "GaussianCost":
+    ) -> GaussianCost:
         """`cells` holds each cell's first row. A row with a NaN is left out of its group."""
         widths = np.array([group.shape[1] for group in groups], dtype=np.int64)
         sizes = (widths + 1) * (widths + 2) // 2

@@ -31,7 +31,7 @@ class Moments:
             own.products += rows.T @ rows
         return own
 
-    def __sub__(self, other: "Moments") -> "Moments":
+    def __sub__(self, other: Moments) -> Moments:
         return Moments(
             self.origin,
             self.counts - other.counts,

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from surgeme.core.errors import InputError
 
@@ -29,9 +29,9 @@ _LAST_DONE = "SELECT id, title FROM edits WHERE page = ? AND undone = 0 ORDER BY
 _FIRST_UNDONE = "SELECT id, title FROM edits WHERE page = ? AND undone = 1 ORDER BY id LIMIT 1"
 
 #: JSON text by trial and key. None takes a mark away.
-Changes: TypeAlias = Mapping[tuple[str, str], str | None]
+type Changes = Mapping[tuple[str, str], str | None]
 #: Called with the changes before they are committed; raising prevents them.
-Check: TypeAlias = Callable[[Changes], None]
+type Check = Callable[[Changes], None]
 
 
 class Conflict(InputError):

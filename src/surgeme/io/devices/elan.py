@@ -74,7 +74,7 @@ def read_export(path: Path) -> Annotations:
     for line, row in list(rows.items())[headed:]:
         try:
             annotations += _by_header(header, row) if headed else [_by_place(row)]
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise InputError("lacks a begin or end time. Export it again.", path, line) from None
     return annotations
 

@@ -54,7 +54,7 @@ def _members(path: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as bundle:
             return sorted(name for name in bundle.namelist() if name.endswith(_SEQUENCES))
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+    except zipfile.BadZipFile, NotImplementedError, ValueError:
         return []
 
 

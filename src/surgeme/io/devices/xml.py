@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 
-def read_xml(path: Path) -> "Element":
+def read_xml(path: Path) -> Element:
     from defusedxml import DefusedXmlException, ElementTree
 
     try:

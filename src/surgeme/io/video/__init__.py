@@ -40,9 +40,7 @@ def is_video(path: PathArg) -> bool:
         return False
 
 
-def open_video(
-    path: PathArg, fps: float | None = None, interlace: Interlace = "auto"
-) -> "VideoFile":
+def open_video(path: PathArg, fps: float | None = None, interlace: Interlace = "auto") -> VideoFile:
     """A video to iterate over. `fps` times frames that have no clock, or overrules a wrong one."""
     path = Path(path)
     if fps is not None and not (math.isfinite(fps) and fps > 0):

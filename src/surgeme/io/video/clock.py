@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _RESTART = 0.5  # seconds: a clock that goes back further than this has started again
 _TICK = 1e-3  # between frames that share a stamp
@@ -20,7 +17,7 @@ class FrameClock:
         self.mended = self.restarts = 0
         self.stalled = False
 
-    def timed(self, frames: Iterable[tuple[float | None, T]]) -> Iterator[tuple[float, T]]:
+    def timed[T](self, frames: Iterable[tuple[float | None, T]]) -> Iterator[tuple[float, T]]:
         last, shift, unusable = None, 0.0, 0
         for current, following in pairwise(chain(frames, [None])):
             assert current is not None

@@ -114,8 +114,7 @@ def _luma(frame: av.VideoFrame) -> Array:
     plane = frame.planes[0]
     if plane.line_size < 0:  # stored from the bottom up
         return frame.to_ndarray(format="gray")
-    rows = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
-    rows = rows.reshape(plane.height, plane.line_size)
+    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)
     rows.flags.writeable = False  # the decoder still predicts later frames from it
     return rows[:, : plane.width]
 

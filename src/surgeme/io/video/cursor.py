@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain, pairwise
-from typing import TypeAlias
 
 import numpy as np
 from av.video.reformatter import VideoReformatter
@@ -19,7 +18,7 @@ from surgeme.io.video.file import VideoFile
 from surgeme.io.video.stack import StackVideo
 
 #: A frame's number, and a function that gives its picture: in colour if that is asked for.
-Step: TypeAlias = tuple[int, Callable[[bool], Array]]
+type Step = tuple[int, Callable[[bool], Array]]
 
 NEIGHBOURS = 8  # frames before a goal that are never skipped, so that stepping back is quick
 _SAME = 1e-5  # seconds: times that were written to a file are rounded

@@ -3,14 +3,13 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from typing import TypeAlias
 
 import av
 import av.filter
 
 from surgeme.core.frames import Interlace
 
-Timed: TypeAlias = tuple[float, av.VideoFrame]
+type Timed = tuple[float, av.VideoFrame]
 
 
 def deinterlaced(frames: Iterable[Timed], interlace: Interlace) -> Iterator[Timed]:
@@ -51,6 +50,6 @@ def _ready(graph: av.filter.Graph, times: deque[float]) -> Iterator[Timed]:
     while times:
         try:
             frame = graph.vpull()
-        except (BlockingIOError, EOFError):
+        except BlockingIOError, EOFError:
             return
         yield times.popleft(), frame

@@ -67,7 +67,7 @@ def _typical(drawn: list[TrialResult]) -> tuple[list[TrialResult], str]:
     return chosen, "in the trial of median duration of each kind"
 
 
-def _grid(count: int, shape: tuple[int, ...], bottom: float) -> tuple["Figure", list["Axes"]]:
+def _grid(count: int, shape: tuple[int, ...], bottom: float) -> tuple[Figure, list[Axes]]:
     columns = 2 if count in (1, 2, 4) else 3
     height = min(WIDTH / columns * 0.95 * shape[0] / shape[1], 3.2)
     return panels(count, columns, height, left=0.05, gap=(0.1, 0.4), top=0.6, bottom=bottom)

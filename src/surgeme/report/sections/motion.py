@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import cycle
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ TITLE = "Paths and speeds"
 _MOST_TRIALS = 4
 
 #: One channel's curves, by the title of the trial and then by tool.
-Shown: TypeAlias = Mapping[str, Mapping[str, Curve]]
+type Shown = Mapping[str, Mapping[str, Curve]]
 
 
 def context(results: Results, gallery: Gallery) -> dict[str, Any] | None:

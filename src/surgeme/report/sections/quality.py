@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from statistics import median
-from typing import Any, TypeAlias
+from typing import Any
 
 from surgeme.core.study import Trial
 from surgeme.core.words import listed
@@ -21,7 +21,7 @@ _MOST = 20  # rows in a list of problems
 _GOOD = 0.95  # the observed share below which a trial is named
 
 #: A text, the trial that it is about, and perhaps more.
-Remark: TypeAlias = tuple[str, ...]
+type Remark = tuple[str, ...]
 
 
 def context(results: Results, gallery: Gallery) -> dict[str, Any]:

@@ -72,6 +72,6 @@ def _names(space: Workspace, column: str) -> list[Any]:
     for path in files[:_TRIALS_ASKED]:
         try:
             names |= dict.fromkeys(read_labels(path).labels)
-        except (InputError, OSError):  # that trial's own page says why
+        except InputError, OSError:  # that trial's own page says why
             continue
     return list(names)

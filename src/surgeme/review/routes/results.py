@@ -129,7 +129,7 @@ def export(space: Space, id: str, kind: Literal["track", "labels", "stages"]) ->
 
 
 @lru_cache(maxsize=1)
-def _sheets(now: Snapshot, cache: Cache) -> "StudySheets":
+def _sheets(now: Snapshot, cache: Cache) -> StudySheets:
     from surgeme.pipeline.skill_scoring import StudySheets
 
     return StudySheets(now.study, cache)

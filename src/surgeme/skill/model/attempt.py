@@ -64,7 +64,7 @@ class Attempt:
         return {**self.whole, **{c: sum(v) / len(v) for c, v in found.items()}, **counts}
 
     @cached_property
-    def sure(self) -> "Attempt":
+    def sure(self) -> Attempt:
         """Without the gestures that the recogniser doubts."""
         kept = (e for e in self.episodes if e.confidence is None or e.confidence >= _SURE)
         return replace(self, episodes=tuple(kept))

@@ -55,7 +55,7 @@ def validate_groups(
         guesses.append(predict_groups(table.rows(~held), labels[:, ~held], table.rows(held)))
         grouper = Grouper.fit(table.rows(~held), labels[0, ~held], groups)
         each.append(grouper.chances(grouper.scores(table.rows(held))))
-    rows, chances = np.nonzero([fold.held for fold in folds])[1], np.vstack(each)
+    rows, chances = np.nonzero(np.stack([fold.held for fold in folds]))[1], np.vstack(each)
     guessed, truth = np.hstack(guesses), np.eye(len(groups))[labels[0, rows]]
     right = guessed == labels[:, rows]
     accuracy, shares = 100 * float(right[0].mean()), truth.mean(axis=0)

@@ -39,7 +39,7 @@ class Table(NamedTuple):
     scenarios: Array
     scenario_count: int
 
-    def rows(self, rows: Array) -> "Table":
+    def rows(self, rows: Array) -> Table:
         own = {name: getattr(self, name)[rows] for name in ("values", "surgeons", "scenarios")}
         return self._replace(**own)
 
@@ -51,7 +51,7 @@ class Fold(NamedTuple):
     table: Table
     held: Array
 
-    def rows(self, rows: Array) -> "Fold":
+    def rows(self, rows: Array) -> Fold:
         return Fold(self.name, self.table.rows(rows), self.held[rows])
 
 

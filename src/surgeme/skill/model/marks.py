@@ -81,7 +81,8 @@ def _mean(columns: list[Array]) -> Array:
 
 def _agree(total: Array, other: Array, tolerance: float) -> bool:
     both = np.isfinite(total + other)
-    return both.any() and np.abs(total - other)[both].sum() <= tolerance * np.abs(total[both]).sum()
+    apart = np.abs(total - other)[both].sum()
+    return bool(both.any() and apart <= tolerance * np.abs(total[both]).sum())
 
 
 def _scale(marks: Array) -> tuple[float, float]:

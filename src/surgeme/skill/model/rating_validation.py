@@ -52,7 +52,7 @@ def validate_ratings(
         # An estimate stays within the ratings that were seen; the interval may go beyond.
         estimates = (m(new).clip(known.min(0), known.max(0)) for m in (fit.blend, fit.duration))
         parts.append(np.broadcast_arrays(*estimates, known.mean(0), fit.margin, fit.mean_margin))
-    held, rows = np.nonzero([fold.held for fold in folds])
+    held, rows = np.nonzero(np.stack([fold.held for fold in folds]))
     edges = np.cumsum([own.shape[1] for own, _ in shuffles])[:-1]
     outputs = np.split(np.concatenate(parts, axis=1), edges, axis=2)
     names = np.array([fold.name for fold in folds])[held]

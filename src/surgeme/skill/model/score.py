@@ -78,7 +78,7 @@ class Score:
         return self.reason if self.flags else self.judge.group_verdict.reason
 
     @property
-    def metrics(self) -> "pd.DataFrame":
+    def metrics(self) -> pd.DataFrame:
         """The measurements, as a data frame."""
         import pandas as pd
 

@@ -36,7 +36,7 @@ class CohortProgress(NamedTuple):
     benchmarks: pd.DataFrame
     notes: list[str]
 
-    def of(self, surgeon: str) -> "CohortProgress":
+    def of(self, surgeon: str) -> CohortProgress:
         """One trainee's part, against the same benchmarks."""
         known = {name.casefold(): name for name in self.cohort["surgeon"]}
         if (name := known.get(surgeon.casefold())) is None:

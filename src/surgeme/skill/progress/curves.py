@@ -67,7 +67,7 @@ class Cusum(NamedTuple):
     limit: float  # the distance between decision lines
 
     @classmethod
-    def of(cls, settings: SkillSettings) -> "Cusum":
+    def of(cls, settings: SkillSettings) -> Cusum:
         good, bad = settings.acceptable_failure, settings.unacceptable_failure
         failing, passing = math.log(bad / good), math.log((1 - good) / (1 - bad))
         bound = math.log((1 - settings.cusum_error) / settings.cusum_error)

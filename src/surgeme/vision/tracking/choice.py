@@ -28,7 +28,7 @@ class Options(NamedTuple):
     weight: Array
     tip: Traits
 
-    def take(self, rows: Array) -> "Options":
+    def take(self, rows: Array) -> Options:
         tip = Traits(*(column[rows] for column in self.tip))
         return Options(
             self.frame[rows], self.shape[rows], self.outline[rows], self.weight[rows], tip

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from surgeme.vision.tracking.curves import find_curves
 from surgeme.vision.tracking.ridges import Sight
 from surgeme.vision.tracking.shots import Shot
 from surgeme.vision.tracking.survey import STRICT, Look, survey
-
-T = TypeVar("T")
 
 _SAMPLES, _FEWER = 11, 7  # frames in a background
 _PROBES = 4  # of those, the frames that are surveyed
@@ -106,5 +103,5 @@ def _trimmed(curve: Array, least: float) -> Array:
     return curve[max(clear[0] - 1, 0) : clear[-1] + 2]
 
 
-def _spread(items: Sequence[T], count: int) -> list[T]:
+def _spread[T](items: Sequence[T], count: int) -> list[T]:
     return [items[round(i)] for i in np.linspace(0, len(items) - 1, min(count, len(items)))]

@@ -69,7 +69,7 @@ class Shot(NamedTuple):
             return self.view.to_scene
         return self.view.to_scene @ np.linalg.inv(self.pose.camera)
 
-    def other(self, grey: Array) -> "Shot":
+    def other(self, grey: Array) -> Shot:
         """Another picture of the scene that this shot, the first of its view, shows."""
         stabiliser = Stabiliser(self.grey)
         matched = stabiliser.follow(grey) or stabiliser.blind

@@ -22,7 +22,7 @@ class Look(NamedTuple):
     contrast: float = 0.0
 
     @classmethod
-    def of(cls, steps: Array, sign: float) -> "Look":
+    def of(cls, steps: Array, sign: float) -> Look:
         clearer = steps[steps[:, 3] >= np.median(steps[:, 3])]
         return cls(sign, *np.median(clearer[:, 2:], axis=0).tolist())
 
