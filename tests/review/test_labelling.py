@@ -109,3 +109,15 @@ def test_suggestions_count_only_once_accepted(tmp_path, serve, visit):
     tab.saved()
     first = segment(trials[row].files["motion"]).boundaries[0]
     assert stored(tmp_path, "stages", row) == [(0, pytest.approx(first), "opening")]
+
+
+def test_an_answer_that_breaks_off_is_told_as_a_stopped_server(reaches, serve, visit):
+    tab = visit(serve(reaches))
+    tab.open_trial("a")
+    tab.page.evaluate("""() => {
+        const start = (stream) => stream.error(new TypeError("network error"));
+        window.fetch = async () => new Response(new ReadableStream({ start }));
+    }""")
+    tab.press("l" + SECOND + " n")
+    tab.answer("reach")
+    expect(tab.page.get_by_role("alert")).to_contain_text("Surgeme has stopped")

@@ -3,28 +3,33 @@
 /** A failure that the user can act on, as opposed to a fault in these scripts. */
 export class Refusal extends Error {}
 
+/** The headers and the whole body, since the server may stop between the two. */
 export async function request(path, options = {}) {
-  let response;
+  let response, body;
   try {
     response = await fetch(`api/${path}`, options);
+    body = await response.arrayBuffer();
   } catch (error) {
     if (error.name === "AbortError") throw error;
     throw new Refusal(
       "Surgeme has stopped. Start “surgeme review” again, and open its new address.",
     );
   }
-  if (response.ok) return response;
-  const json = response.headers.get("Content-Type") === "application/json";
-  throw new Refusal(json ? (await response.json()).error : await response.text());
+  const { ok, headers } = response;
+  if (ok) return { headers, body };
+  const json = headers.get("Content-Type") === "application/json";
+  throw new Refusal(json ? parsed({ body }).error : new TextDecoder().decode(body));
 }
 
+const parsed = ({ body }) => JSON.parse(new TextDecoder().decode(body));
+
 export async function get(path, signal) {
-  return (await request(path, { signal })).json();
+  return parsed(await request(path, { signal }));
 }
 
 export async function post(path, body = {}) {
   const headers = { "Content-Type": "application/json" };
-  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  return parsed(await request(path, { method: "POST", headers, body: JSON.stringify(body) }));
 }
 
 /** Calls `show` with a job's status until it ends, and resolves with the last. */

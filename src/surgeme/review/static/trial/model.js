@@ -114,7 +114,7 @@ export class TrialModel extends EventTarget {
     if (!video?.count) return null;
     if (this.video?.clock === video.clock) return this.times;
     return new Float64Array(
-      await (await request(`${this.path}/times`, { signal: this.signal })).arrayBuffer(),
+      (await request(`${this.path}/times`, { signal: this.signal })).body,
     );
   }
 }

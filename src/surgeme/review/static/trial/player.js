@@ -85,7 +85,7 @@ export class Player {
       this.#stale = false;
       try {
         const response = await request(`${model.path}/frames/${frame}`, { signal: model.signal });
-        const picture = await createImageBitmap(await response.blob());
+        const picture = await createImageBitmap(new Blob([response.body]));
         this.shown?.picture.close();
         [this.shown, this.trouble] = [
           { frame, picture, row: JSON.parse(response.headers.get("Track-Row")) },
