@@ -92,7 +92,9 @@ def measure(
     cut-off in Hz, or "none" for the papers' raw formulas. `metrics` adds your own.
     """
     rows, _ = measurements(source, settings, smoothing, metrics, **options)
-    return frame(rows).astype({"value": float})
+    table = frame(rows)
+    table["value"] = table["value"].astype(float)
+    return table
 
 
 def measurements(
