@@ -46,3 +46,14 @@ def test_a_single_action_is_never_tested_and_leaves_with_its_surgeon():
 def test_impossible_splits_are_refused(trials, split, message):
     with pytest.raises(InputError, match=message):
         folds(trials, split)
+
+
+@pytest.mark.parametrize(("surgeons", "count"), [(20, 20), (21, 10), (90, 10)])
+def test_many_surgeons_share_folds_but_none_is_divided(surgeons, count):
+    trials = [Trial(f"{who}-{n}", f"S{who}") for n in range(2) for who in range(surgeons)]
+    found = folds(trials)
+    assert len({fold.name for fold in found}) == len(found) == count
+    assert sorted(i for fold in found for i in fold.test) == list(range(len(trials)))
+    for fold in found:
+        assert len(fold.train) + len(fold.test) == len(trials)
+        assert not {trials[i].surgeon for i in fold.train} & {trials[i].surgeon for i in fold.test}

@@ -39,6 +39,11 @@ def split_keys(trials: Sequence[Trial], split: str) -> list[str]:
     return [getattr(trial, split) or "" for trial in trials]
 
 
+def surgeon_folds(surgeons: int) -> int:
+    """One for each, or ten above twenty, so that time does not grow with a study's square."""
+    return surgeons if surgeons <= 20 else 10
+
+
 def folds(trials: Sequence[Trial], split: str = "surgeon") -> list[Fold]:
     """Hold out each key in turn. Recordings of one action are trained on, but never tested."""
     if split not in SPLITS + PAPER_SPLITS:
@@ -46,11 +51,13 @@ def folds(trials: Sequence[Trial], split: str = "surgeon") -> list[Fold]:
     if split in PAPER_SPLITS:
         return _pair_folds(trials, within_surgeon=split == "pairs")
     keys = split_keys(trials, split)
-    result = []
-    for held in in_order(key for key, trial in zip(keys, trials, strict=True) if not trial.action):
-        train = [i for i, key in enumerate(keys) if key != held]
-        test = [i for i, key in enumerate(keys) if key == held and not trials[i].action]
-        result.append(Fold(held, train, test))
+    names = in_order(key for key, trial in zip(keys, trials, strict=True) if not trial.action)
+    count, result = surgeon_folds(len(names)) if split == "surgeon" else len(names), []
+    for held in (names[first::count] for first in range(count)):
+        train = [i for i, key in enumerate(keys) if key not in held]
+        test = [i for i, key in enumerate(keys) if key in held and not trials[i].action]
+        name = held[0] if len(held) == 1 else f"{held[0]} and {len(held) - 1} more"
+        result.append(Fold(name, train, test))
     if not result:
         raise InputError("there is no trial to hold out. Label at least one whole procedure.")
     if not all(fold.train for fold in result):

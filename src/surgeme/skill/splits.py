@@ -6,12 +6,13 @@ No split looks at the labels, so the same folds serve every shuffle of them.
 import numpy as np
 
 from surgeme.core.types import Array
+from surgeme.gestures.splits import surgeon_folds
 
 
 def by_surgeon(surgeons: Array, seed: int = 0) -> Array:
     """One surgeon at a time, or a tenth of them when there are more than twenty."""
     names, codes = np.unique(surgeons, return_inverse=True)
-    return k_fold(len(names), len(names) if len(names) <= 20 else 10, seed)[:, codes]
+    return k_fold(len(names), surgeon_folds(len(names)), seed)[:, codes]
 
 
 def k_fold(trials: int, folds: int = 5, seed: int = 0) -> Array:
