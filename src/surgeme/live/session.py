@@ -52,14 +52,14 @@ class Session:
     notes: tuple[str, ...]
 
     @property
-    def metrics(self) -> pd.DataFrame:
+    def metrics(self) -> "pd.DataFrame":
         return frame(self.rows).astype({"value": float})
 
 
 def follow(
     address: str,
     *,
-    model: Recogniser | PathArg | None = None,
+    model: "Recogniser | PathArg | None" = None,
     record: PathArg | None = None,
     settings: SettingsArg = None,
     rename: Mapping[str, str] | None = None,
@@ -107,7 +107,7 @@ class _Run:
         self,
         address: str,
         settings: Settings,
-        model: Recogniser | PathArg | None,
+        model: "Recogniser | PathArg | None",
         rename: Mapping[str, str],
         report: Reporter,
     ) -> None:
