@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from surgeme.api.inputs import RecordingArg, SettingsArg, as_recording, as_settings, as_trial, frame
+from surgeme.api.inputs import RecordingArg, SettingsArg, as_recording, as_settings, as_trial
 from surgeme.core.measurement import Measurement
 from surgeme.core.recording import Recording
 from surgeme.core.stream import Stream
@@ -19,6 +19,7 @@ from surgeme.io.paths import file_name
 from surgeme.metrics.measure import measure as measure_recording
 from surgeme.metrics.registry import Metric
 from surgeme.metrics.window import Tool
+from surgeme.pipeline.results import measurement_frame
 from surgeme.pipeline.summaries import quality
 from surgeme.pipeline.trial import with_predictions
 
@@ -92,9 +93,7 @@ def measure(
     cut-off in Hz, or "none" for the papers' raw formulas. `metrics` adds your own.
     """
     rows, _ = measurements(source, settings, smoothing, metrics, **options)
-    table = frame(rows)
-    table["value"] = table["value"].astype(float)
-    return table
+    return measurement_frame(rows)
 
 
 def measurements(

@@ -52,8 +52,10 @@ def folds(trials: Sequence[Trial], split: str = "surgeon") -> list[Fold]:
         return _pair_folds(trials, within_surgeon=split == "pairs")
     keys = split_keys(trials, split)
     names = in_order(key for key, trial in zip(keys, trials, strict=True) if not trial.action)
-    count, result = surgeon_folds(len(names)) if split == "surgeon" else len(names), []
-    for held in (names[first::count] for first in range(count)):
+    count = surgeon_folds(len(names)) if split == "surgeon" else len(names)
+    result = []
+    for first in range(count):
+        held = names[first::count]
         train = [i for i, key in enumerate(keys) if key not in held]
         test = [i for i, key in enumerate(keys) if key in held and not trials[i].action]
         name = held[0] if len(held) == 1 else f"{held[0]} and {len(held) - 1} more"

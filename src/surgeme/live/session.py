@@ -10,7 +10,7 @@ from threading import Event as Flag
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from surgeme.api.inputs import SettingsArg, as_settings, frame
+from surgeme.api.inputs import SettingsArg, as_settings
 from surgeme.api.recordings import measurements
 from surgeme.core.errors import InputError
 from surgeme.core.measurement import Measurement
@@ -26,6 +26,7 @@ from surgeme.live.link import Arrivals, Link
 from surgeme.live.monitor import Monitor
 from surgeme.live.recorder import Recorder
 from surgeme.live.stopping import stopped_by_signals
+from surgeme.pipeline.results import measurement_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +54,7 @@ class Session:
 
     @property
     def metrics(self) -> "pd.DataFrame":
-        return frame(self.rows).astype({"value": float})
+        return measurement_frame(self.rows)
 
 
 def follow(

@@ -1,6 +1,6 @@
 """What a study's analysis found, trial by trial and as a whole."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from surgeme.skill.findings import Findings
+
+
+def measurement_frame(rows: Sequence[tuple[object, ...]], *leading: str) -> "pd.DataFrame":
+    """Measurements after any `leading` columns. A missing value is NaN, even if all are."""
+    import pandas as pd
+
+    table = pd.DataFrame(rows, columns=[*leading, *Measurement._fields])
+    table["value"] = table["value"].astype(float)
+    return table
 
 
 class Quality(NamedTuple):
@@ -87,10 +96,8 @@ class Results:
 
     @cached_property
     def metrics(self) -> "pd.DataFrame":
-        import pandas as pd
-
         rows = [(r.trial.name, *row) for r in self.trials for row in r.rows]
-        return pd.DataFrame(rows, columns=["trial", *Measurement._fields]).astype({"value": float})
+        return measurement_frame(rows, "trial")
 
     @property
     def findings(self) -> "Findings":

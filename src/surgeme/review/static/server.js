@@ -15,13 +15,14 @@ export async function request(path, options = {}) {
       "Surgeme has stopped. Start “surgeme review” again, and open its new address.",
     );
   }
-  const { ok, headers } = response;
-  if (ok) return { headers, body };
-  const json = headers.get("Content-Type") === "application/json";
-  throw new Refusal(json ? parsed({ body }).error : new TextDecoder().decode(body));
+  const answer = { headers: response.headers, body };
+  if (response.ok) return answer;
+  const json = response.headers.get("Content-Type") === "application/json";
+  throw new Refusal(json ? parsed(answer).error : textOf(answer));
 }
 
-const parsed = ({ body }) => JSON.parse(new TextDecoder().decode(body));
+const textOf = (answer) => new TextDecoder().decode(answer.body);
+const parsed = (answer) => JSON.parse(textOf(answer));
 
 export async function get(path, signal) {
   return parsed(await request(path, { signal }));
